@@ -1,0 +1,1 @@
+"""Safety-supervised warehouse routing: simulate, learn, supervise, evaluate, report."""

@@ -1,0 +1,70 @@
+"""A fleet's policy, in the form that kernels read and write."""
+
+from typing import NamedTuple
+
+from policies.traces import Traces
+from warehouse.arrays import Bools, Floats, Ints, Record, Records, record
+from warehouse.routes import Routes
+from warehouse.streams import Stream
+
+# Where the values of moves come from. An external agent writes its scores itself.
+LANES, TABLE, SHORTEST_PATH, RANDOM, EXTERNAL = range(5)
+
+
+@record
+class Settings(Record):
+    form: int
+    rule: int  # see policies.td
+    learning: bool
+    epsilon: float
+    alpha: float
+    gamma: float
+    decay: float  # gamma times lambda
+    targets: int  # that a table has room for
+    tick_cost: float  # of a move on an empty floor
+    time: float  # these six are the sizes of the rewards
+    energy: float
+    zone: float
+    veto: float
+    delivery: float
+    stranded: float
+
+
+@record
+class Step(Record):
+    """A robot's last move, until the value of what followed is known."""
+
+    pending: bool
+    leg: int
+    target: int
+    weight: int  # the index of the weight for this state and move
+    neighbour_weight: int  # the index of the weight for the robot that was in the way, or NONE
+    given: float  # the part of the move's value that is not learned
+    penalised: bool  # the move was one that the zone rule refuses
+    reward: float
+
+
+@record
+class Lessons(Record):
+    """Sums over one round of training."""
+
+    updates: int
+    legs: int
+    reward: float
+    error: float
+
+
+class Policy(NamedTuple):
+    settings: Records  # [1]
+    live: Floats  # the weights that updates change
+    frozen: Floats  # the weights that choices and targets use; a table's are the live ones
+    visited: Bools  # [weight]
+    shunned: Bools  # [cell, move] in the current phase
+    routes: Routes  # under the frozen lane costs
+    target_slot: Ints  # [cell] a station's place in the table, else NONE
+    steps: Records  # [robot]
+    traces: Traces
+    lessons: Records  # [1]
+    values: Floats  # [move] scratch
+    exploration: Stream
+    ties: Stream

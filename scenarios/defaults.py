@@ -1,0 +1,90 @@
+"""The defaults that depend on the rest of the scenario."""
+
+import math
+from collections.abc import Sequence
+
+from policies.catalogue import BASELINES, LEARNERS
+from scenarios.errors import InputError, suggestion
+from scenarios.scenario import Scenario
+from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec, ZoneSpec
+from warehouse.demand import Saturated
+
+LEARNING = {  # by value form
+    "lanes": {"epsilon": 0.03, "alpha": 0.02, "lam": 0.3},
+    "table": {"epsilon": 0.1, "alpha": 0.1, "lam": 0.5},
+}
+LEAST_ZONE_PENALTY = 100.0
+DEADLINES_OF_DELAY = 3
+
+DEPLOYED_SHIFTS, DELIVERIES, MOST_SHIFTS, OTHER_SHIFTS = 100, 4000, 50, 2
+STEPS_PER_CELL, STEPS_PER_ROBOT, LEAST_STEPS, MOST_STEPS = 300, 20_000, 300_000, 20_000_000
+
+
+def fill_names(spec: ScenarioSpec, fallback: str) -> None:
+    spec.name = spec.name or fallback
+    for number, zone in enumerate(spec.zones, 1):
+        zone.name = zone.name or f"zone {number}"
+    for number, demand in enumerate(spec.demand, 1):
+        demand.name = demand.name or f"demand {number}"
+    for agent in spec.agents:
+        agent.name = agent.name or agent.algorithm
+    _require_distinct(spec.demand, "demand")
+    _require_distinct(spec.agents, "agents")
+    spec.evaluation.conditions = list(dict.fromkeys(spec.evaluation.conditions))
+
+
+def _require_distinct(entries: Sequence[DemandSpec | AgentSpec | ZoneSpec], key: str) -> None:
+    names = [entry.name for entry in entries]
+    for number, name in enumerate(names, 1):
+        if names.index(name) + 1 < number:
+            raise InputError(f'"{name}" is taken. Give each entry a name of its own', f"{key}[{number}].name")
+
+
+def fill_agents(spec: ScenarioSpec) -> None:
+    for number, agent in enumerate(spec.agents, 1):
+        if agent.algorithm not in (*LEARNERS, *BASELINES):
+            advice = suggestion(agent.algorithm, (*LEARNERS, *BASELINES))
+            raise InputError(f'unknown algorithm "{agent.algorithm}". {advice}', f"agents[{number}].algorithm")
+        for key, default in LEARNING[agent.values].items():
+            if getattr(agent, key) is None:
+                setattr(agent, key, default)
+
+
+def fill_demand(scenario: Scenario) -> None:
+    """Needs the order logs. One that is longer than a shift gains a twin that always replays its busiest window."""
+    spec = scenario.spec
+    for demand in list(spec.demand):
+        demand.max_delay_s = demand.max_delay_s or spec.gates.max_delay_s or DEADLINES_OF_DELAY * demand.deadline_s
+        if demand.per_hour is not None:
+            demand.profile, demand.skew = demand.profile or [1.0], demand.skew or 0.0
+        if demand.file is None:
+            continue
+        demand.busiest, log = bool(demand.busiest), scenario.logs[str(demand.name)]
+        has_twin = any(other.busiest and other.file == demand.file for other in spec.demand)
+        if log.created_s[-1] >= spec.evaluation.shift_s and not has_twin:
+            twin = demand.model_copy(update={"name": f"{demand.name}, busiest", "busiest": True})
+            spec.demand.append(twin)
+            scenario.logs[str(twin.name)] = log
+    _require_distinct(spec.demand, "demand")
+    spec.gates.max_delay_s = spec.gates.max_delay_s or max(demand.max_delay_s or 0 for demand in spec.demand)
+
+    names = [str(demand.name) for demand in spec.demand]
+    spec.training.demand = spec.training.demand or names[0]
+    if spec.training.demand not in names:
+        advice = suggestion(spec.training.demand, names)
+        raise InputError(f'there is no demand "{spec.training.demand}". {advice}', "training.demand")
+
+
+def fill_sizes(scenario: Scenario) -> None:
+    spec, site, evaluation = scenario.spec, scenario.site, scenario.spec.evaluation
+    if spec.reward.zone is None:  # more than any detour, or cutting through a zone would pay
+        tick_cost = spec.reward.time + spec.reward.energy * site.fleet.wh_per_tick(site.fleet.peak_w)
+        spec.reward.zone = max(LEAST_ZONE_PENALTY, site.longest_route) * max(tick_cost, 1.0)
+    if spec.training.steps is None:
+        steps = STEPS_PER_CELL * site.floor.cells + STEPS_PER_ROBOT * site.fleet.robots
+        spec.training.steps = min(max(steps, LEAST_STEPS), MOST_STEPS)
+    evaluation.other_shifts = evaluation.other_shifts or evaluation.shifts or OTHER_SHIFTS
+    if evaluation.shifts is None:
+        timed = [demand for demand in scenario.demands.values() if not isinstance(demand, Saturated)]
+        fewest = min((demand.expected_orders(evaluation.shift_s) for demand in timed), default=math.inf)
+        evaluation.shifts = min(math.ceil(max(DEPLOYED_SHIFTS, DELIVERIES / fewest) / evaluation.seeds), MOST_SHIFTS)

@@ -1,0 +1,26 @@
+"""Bad input, reported with its file, place and cause."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    def __init__(self, cause: str, place: str = "", file: object = "") -> None:
+        super().__init__(cause, place, str(file))
+        self.cause, self.place, self.file = cause, place, str(file)
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.file, self.place, self.cause) if part)
+
+    def in_file(self, file: object) -> "InputError":
+        """The same error, blamed on this file unless it already names one."""
+        return InputError(self.cause, self.place, self.file or file)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or the first few of them."""
+    known = list(known)
+    by_lower = {name.lower(): name for name in known}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower, n=1):
+        return f'Did you mean "{by_lower[nearest[0]]}"?'
+    return "Known: " + ", ".join(known[:20]) + (", …" if len(known) > 20 else "") + "."

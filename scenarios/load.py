@@ -1,0 +1,86 @@
+"""From a scenario file to a resolved scenario."""
+
+import copy
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from scenarios import checks, defaults, limits
+from scenarios.builtins import DEFAULT, builtin_paths
+from scenarios.errors import InputError, suggestion
+from scenarios.files import read_text
+from scenarios.floors import resolve_floor
+from scenarios.order_logs import read_order_log
+from scenarios.scenario import Scenario
+from scenarios.schema import ScenarioSpec
+from scenarios.validation import validate
+
+Overrides = Mapping[str, object]  # by dotted key, such as "fleet.robots"
+
+
+def load(source: str | Path | None = None, overrides: Overrides | None = None) -> Scenario:
+    """Load a file or a built-in scenario."""
+    path = locate(source)
+    try:
+        document = parse(read_text(path, limits.SCENARIO_BYTES))
+        scenario = resolve(with_overrides(document, overrides or {}), path.parent, path.stem)
+    except InputError as error:
+        raise error.in_file(path) from None
+    scenario.source = str(source or DEFAULT)
+    return scenario
+
+
+def locate(source: str | Path | None) -> Path:
+    builtins = builtin_paths()
+    if source is None:
+        return builtins[DEFAULT]
+    if str(source) in builtins and not Path(source).is_file():
+        return builtins[str(source)]
+    if not Path(source).exists():
+        advice = "" if Path(source).suffix else f", and no built-in scenario. {suggestion(str(source), builtins)}"
+        raise InputError(f"there is no such file{advice}", file=source)
+    return Path(source)
+
+
+def parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None
+
+
+def with_overrides(document: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
+    changed = copy.deepcopy(dict(document))
+    for dotted, value in overrides.items():
+        section, _, key = dotted.partition(".")
+        if isinstance(changed.setdefault(section, {}), dict):
+            changed[section][key] = value
+    return changed
+
+
+def resolve(document: Mapping[str, Any], folder: Path, fallback_name: str = "scenario") -> Scenario:
+    """Check a parsed scenario, read the files that it names in a folder, and fill in every default."""
+    spec = validate(document)
+    scenario = Scenario(spec, unset=_unset_keys(spec))
+    defaults.fill_names(spec, fallback_name)
+    defaults.fill_agents(spec)
+    resolve_floor(spec, folder)
+    checks.check_before_building(scenario)
+    for demand in spec.demand:
+        if demand.file is not None:
+            scenario.logs[str(demand.name)] = read_order_log(demand, folder, scenario.floor, spec.stations)
+    defaults.fill_demand(scenario)
+    checks.check_site(scenario)
+    defaults.fill_sizes(scenario)
+    return scenario
+
+
+def _unset_keys(spec: ScenarioSpec) -> list[str]:
+    sections = {name: getattr(spec, name) for name in ("floor", "fleet", "reward", "training", "evaluation", "gates")}
+    return [
+        f"{name}.{key}"
+        for name, section in sections.items()
+        for key in type(section).model_fields
+        if key not in section.model_fields_set and (name != "floor" or key == "cell_m")
+    ]

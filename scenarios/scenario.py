@@ -1,0 +1,76 @@
+"""A resolved scenario: it needs no files, so it can be sent to a worker or stored with a run."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from policies.catalogue import Recipe, Rewards
+from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec
+from warehouse.demand import Arrivals, Demand, Poisson, Replay, Saturated
+from warehouse.fleet import Fleet
+from warehouse.floor import Floor
+from warehouse.site import Site
+from warehouse.zones import Zone
+
+
+@dataclass(eq=False)
+class Scenario:
+    spec: ScenarioSpec
+    logs: dict[str, Arrivals] = field(default_factory=dict)  # by demand
+    unset: list[str] = field(default_factory=list)  # the keys that the user left to their defaults
+    source: str = ""  # the file or built-in name, as the user gave it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scenario, (self.spec, self.logs, self.unset, self.source)
+
+    @cached_property
+    def floor(self) -> Floor:
+        return Floor(str(self.spec.floor.map).split())
+
+    @cached_property
+    def site(self) -> Site:
+        spec = self.spec
+        tick_s = spec.floor.cell_m / spec.fleet.speed_m_s
+        fleet = Fleet(tick_s=tick_s, **{name: getattr(spec.fleet, name) for name in Fleet.settings()})
+        zones = [Zone(str(zone.name), self.floor.cells_in(zone.rect), zone.closed) for zone in spec.zones]
+        return Site(self.floor, fleet, zones, spec.floor.cell_m, spec.evaluation.shift_s)
+
+    @cached_property
+    def demands(self) -> Mapping[str, Demand]:
+        return {str(demand.name): self._demand(demand) for demand in self.spec.demand}
+
+    @cached_property
+    def recipes(self) -> Mapping[str, Recipe]:
+        return {str(agent.name): self._recipe(agent) for agent in self.spec.agents}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(self.spec.model_dump_json().encode())
+        for log in self.logs.values():
+            for column in log:
+                digest.update(column.tobytes())
+        return digest.hexdigest()
+
+    def demand_spec(self, name: str) -> DemandSpec:
+        return next(demand for demand in self.spec.demand if demand.name == name)
+
+    def shifts_in(self, condition: str) -> int:
+        evaluation = self.spec.evaluation
+        return (evaluation.shifts if condition == "deployed" else evaluation.other_shifts) or 0
+
+    def resolved(self) -> dict[str, Any]:
+        return self.spec.model_dump(mode="json")
+
+    def _demand(self, demand: DemandSpec) -> Demand:
+        if demand.per_hour is not None:
+            return Poisson(demand.per_hour, tuple(demand.profile or (1.0,)), demand.skew or 0.0)
+        if demand.file is not None:
+            return Replay(self.logs[str(demand.name)], self.spec.evaluation.shift_s, bool(demand.busiest))
+        return Saturated()
+
+    def _recipe(self, agent: AgentSpec) -> Recipe:
+        rewards = Rewards(**self.spec.reward.model_dump())
+        learning = (agent.epsilon or 0.0, agent.alpha or 0.0, agent.lam or 0.0, agent.gamma)
+        return Recipe(agent.algorithm, agent.values, rewards, *learning)

@@ -1,0 +1,129 @@
+"""The battery rule: refuse jobs that a robot cannot finish, recall it in time, and share the chargers."""
+
+import math
+from operator import attrgetter
+
+import numpy as np
+
+from supervisor.reserve import POLL_TICKS, STANDOFF, TRAFFIC_FACTOR, Reserve
+from supervisor.state import Supervisor
+from warehouse.arrays import NONE
+from warehouse.model import Process, Warehouse
+from warehouse.routes import distances_to
+from warehouse.state import CHARGING, DOWN, HANDLING, Robot
+
+NEAR = STANDOFF + 3  # moves from a charger, with room for being pushed about
+MOST_NEEDED = 0.95  # of the battery, so that a full robot is always released
+
+
+class BatteryRule:
+    """A SimPy process that sleeps for as long as no robot can come near its reserve."""
+
+    def __init__(self, warehouse: Warehouse, supervisor: Supervisor, reserve: Reserve) -> None:
+        self._env, self._world, self._robots = warehouse.env, warehouse.world, warehouse.robots
+        self._dispatcher, self._chargers = warehouse.dispatcher, warehouse.dispatcher.chargers
+        self._reserve, self._fleet = reserve, warehouse.site.fleet
+        self._recalled = supervisor.watches["recalled"]
+        self._wh_per_move = TRAFFIC_FACTOR * self._fleet.ticks_per_move * reserve.peak_wh
+        self._handling_wh = 2 * self._fleet.handling_ticks * reserve.idle_wh
+        self._enough_for_any_job = self._job_wh(2 * warehouse.site.longest_route, int(reserve.way_wh.argmax()))
+        self.recalls = self.jobs_refused = self.charges_cut = 0
+        self._dispatcher.may_take, self._chargers.may_book = self.may_take, self.may_book
+        self._env.process(self._watch())
+
+    def may_take(self, robot: Robot, pick: int, drop: int) -> bool:
+        """Allow a job that leaves the robot its reserve. If charging would make the difference, send it to charge."""
+        outage_wh = self._reserve.outage_wh(self._env.now)
+        if robot.battery_wh >= self._enough_for_any_job + outage_wh:
+            return True
+        carry = float(distances_to(self._world.routes, drop)[pick])
+        to_pick = distances_to(self._world.routes, pick)
+        if robot.battery_wh >= self._job_wh(float(to_pick[robot.cell]) + carry, drop) + outage_wh:
+            return True
+        self.jobs_refused += 1
+        needed_wh = self._job_wh(float(to_pick[self._chargers.cells].min()) + carry, drop) + outage_wh
+        if robot.battery_wh < self._fleet.battery_wh >= needed_wh:
+            self._dispatcher.send_to_charge(robot, self._a_little_over(max(needed_wh, robot.battery_wh)))
+        return False
+
+    def may_book(self, robot: Robot, moves: float) -> bool:
+        """A recalled robot goes to a vacant charger further off only if it would arrive with enough to queue."""
+        if not self._recalled[robot.index] or moves <= self._nearest_in_service(robot)[0] + STANDOFF:
+            return True
+        return robot.battery_wh >= float(self._reserve.drive_wh(moves + NEAR)) + self._reserve.turn_wh
+
+    def _job_wh(self, moves: float, drop: int) -> float:
+        reserve = self._reserve
+        return moves * self._wh_per_move + self._handling_wh + float(reserve.way_wh[drop]) + reserve.waiting_wh
+
+    def _a_little_over(self, energy_wh: float) -> float:
+        return min(energy_wh + self._reserve.turn_wh, self._fleet.battery_wh)
+
+    def _watch(self) -> Process:
+        reserve, robots = self._reserve, self._world.robots
+        fastest_loss_wh = reserve.fastest_loss_wh + (reserve.refill_wh if reserve.most_outage_wh else 0)
+        while True:
+            need_wh = reserve.way_wh[robots["cell"]] + (reserve.waiting_wh + reserve.outage_wh(self._env.now))
+            slack_wh = robots["battery_wh"] - np.minimum(need_wh, MOST_NEEDED * self._fleet.battery_wh)
+            self._recalled &= robots["needs_charge"]
+            for index in np.flatnonzero((slack_wh <= 0) & ~self._recalled).tolist():
+                self._recall(self._robots[index], float(need_wh[index]))
+            recalled = [self._robots[index] for index in np.flatnonzero(self._recalled).tolist()]
+            on_their_way = [robot for robot in recalled if robot.mode != CHARGING]
+            for robot in sorted(on_their_way, key=attrgetter("battery_wh")):
+                if robot.needs_charge:
+                    self._find_charger(robot)
+            safe_ticks = 0 if on_their_way else min(slack_wh.min() / max(fastest_loss_wh, 1e-12), 1e9)
+            yield self._env.timeout(max(POLL_TICKS, int(safe_ticks)))
+
+    def _recall(self, robot: Robot, need_wh: float) -> None:
+        if robot.mode in (HANDLING, DOWN) or robot.battery_wh == 0:
+            return
+        self.recalls += 1
+        self._recalled[robot.index] = True
+        if robot.charger != NONE and not self.may_book(robot, self._chargers.moves_to(robot, robot.charger)):
+            self._chargers.join_queue(robot)
+        self._dispatcher.send_to_charge(robot, self._a_little_over(need_wh))
+
+    def _find_charger(self, robot: Robot) -> None:
+        """Head for the nearest charger, wait beside it, and take it over from a robot that needs it less."""
+        if robot.charger != NONE and self._chargers.in_service(robot.charger):
+            return
+        if robot.charger != NONE:
+            self._chargers.join_queue(robot)
+        self._dispatcher.has_work = True
+        for charger in self._chargers.cells:
+            if self._should_take(robot, charger):
+                self._take(robot, charger)
+                return
+        moves, charger = self._nearest_in_service(robot)
+        keep_going = NEAR < moves < math.inf or (STANDOFF < moves <= NEAR and robot.waiting_cell == charger)
+        robot.waiting_cell = charger if keep_going else NONE
+        self._dispatcher.steer(robot)
+
+    def _should_take(self, robot: Robot, charger: int) -> bool:
+        chargers = self._chargers
+        if not chargers.in_service(charger) or chargers.moves_to(robot, charger) > NEAR:
+            return False
+        holder = chargers.holder.get(charger)
+        if holder is None or chargers.moves_to(holder, charger) > 2 * NEAR:
+            return True
+        dawdling = holder.mode != CHARGING and not self._recalled[holder.index]
+        return dawdling or holder.battery_wh >= robot.battery_wh + self._reserve.turn_wh
+
+    def _take(self, robot: Robot, charger: int) -> None:
+        holder = self._chargers.holder.get(charger)
+        if holder is not None and holder.mode == CHARGING:
+            self.charges_cut += 1
+            self._dispatcher.end_charge(holder)
+            self._recalled[holder.index] = False
+        elif holder is not None:
+            self._chargers.join_queue(holder)
+        self._chargers.book(robot, charger)
+        self._dispatcher.steer(robot)
+        if holder is not None:
+            self._dispatcher.steer(holder)
+
+    def _nearest_in_service(self, robot: Robot) -> tuple[float, int]:
+        chargers = self._chargers
+        return chargers.nearest(robot, [cell for cell in chargers.cells if chargers.in_service(cell)])

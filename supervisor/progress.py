@@ -1,0 +1,75 @@
+"""The progress rule: a robot that its agent brings no nearer is driven by the supervisor until it is nearer."""
+
+import numpy as np
+
+from supervisor.detours import NO_WAY_ROUND, detour_row
+from supervisor.state import Status, Supervisor, Watch
+from warehouse.arrays import NONE
+from warehouse.compiled import helper
+from warehouse.floor import MOVES, WAIT
+from warehouse.routes import row_for
+from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, TRAFFIC_VETO, Robot, World
+
+PATIENCE = 15  # ticks; good lanes take detours, and a shorter wait would undo them
+NO_TAKEOVER = -1.0
+
+
+@helper
+def track(world: World, robot: Robot, watch: Watch) -> None:
+    """Before the move: see what the last one achieved."""
+    watch.standing_ticks = watch.standing_ticks + 1 if robot.heading == WAIT else 0
+    if watch.leg != robot.leg:
+        watch.leg, watch.leg_began, watch.standing_ticks = robot.leg, world.totals[0].tick, 0
+        watch.nearest, watch.hand_back_at, watch.takeovers = np.inf, NO_TAKEOVER, 0
+        watch.fruitless_ticks = watch.blocked_ticks = 0
+    if robot.mode == DRIVING:
+        distance = world.routes.distance[row_for(world.routes, robot.target), robot.cell]
+        if distance < watch.nearest:
+            watch.nearest, watch.fruitless_ticks, watch.blocked_ticks = distance, 0, 0
+        if distance <= watch.hand_back_at:
+            watch.hand_back_at = NO_TAKEOVER
+
+
+@helper
+def judge(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> None:
+    """After the decision: count the tick against the agent or against the traffic."""
+    status: Status = supervisor.status[0]
+    if robot.veto == TRAFFIC_VETO or (watch.guided and robot.command == WAIT):
+        watch.blocked_ticks += 1
+        if watch.blocked_ticks >= status.jam_ticks and status.jammed_at == NONE:
+            _note_jam(world, supervisor)
+    if not status.enforcing or watch.guided or not _agent_is_to_blame(world, robot):
+        return
+    watch.fruitless_ticks += 1
+    if watch.fruitless_ticks > PATIENCE:
+        watch.fruitless_ticks = 0
+        if supervisor.detours.distance[detour_row(world, supervisor, robot.target), robot.cell] < NO_WAY_ROUND:
+            # Each takeover on a leg goes twice as far, so that even an agent that never moves arrives.
+            watch.hand_back_at = max(0.0, watch.nearest - (1 << min(watch.takeovers, 30)))
+            watch.takeovers += 1
+
+
+@helper
+def _agent_is_to_blame(world: World, robot: Robot) -> bool:
+    """It got its way, or it keeps the robot behind one that will not move soon. Waiting in a queue is no fault."""
+    if robot.veto == TRAFFIC_VETO:
+        other = world.occupant[world.next_cell[robot.cell, robot.proposed]]
+        return bool(other != NONE and world.robots[other].mode in (CHARGING, DOWN))
+    distance = world.routes.distance[row_for(world.routes, robot.target)]
+    for move in range(1, MOVES):
+        cell = world.next_cell[robot.cell, move]
+        if cell != NONE and distance[cell] < distance[robot.cell]:
+            other = world.occupant[cell]
+            if other == NONE or world.robots[other].mode != HANDLING:
+                return True
+    return False
+
+
+@helper
+def _note_jam(world: World, supervisor: Supervisor) -> None:
+    status: Status = supervisor.status[0]
+    status.jammed_at = world.totals[0].tick
+    for index in range(len(world.robots)):
+        watch: Watch = supervisor.watches[index]
+        if world.robots[index].mode == DRIVING and 2 * watch.blocked_ticks >= status.jam_ticks:
+            watch.jam_cell = world.robots[index].cell

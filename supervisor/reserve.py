@@ -1,0 +1,110 @@
+"""How much energy a robot must keep in order to reach a charger whatever happens on the way."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from warehouse import graph
+from warehouse.arrays import NONE, Floats
+from warehouse.schedule import ALL_OPEN, Phase
+from warehouse.site import Site
+
+TRAFFIC_FACTOR = 1.25  # on every distance
+SPARE_MOVES = 12
+STANDOFF = 3  # a recalled robot waits so many moves from a charger that is taken
+POLL_TICKS = 3  # how often the battery rule looks at robots that it has recalled
+HANDLINGS = 3  # its own pick and drop, and one robot's that is in the way
+REPAIRS = 2  # its own, and one robot's that is in the way
+MOST_FOR_WAITING = 0.4  # of the battery: more would leave nothing to work with
+MOST_LOAD = 0.9  # of the chargers' power
+
+
+class Reserve:
+    """All energies are in Wh. The floor must have a charger."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        floor, fleet = site.floor, site.fleet
+        self.idle_wh, self.peak_wh = fleet.wh_per_tick(fleet.idle_w), fleet.wh_per_tick(fleet.peak_w)
+        self.moves = np.where(site.usable, site.moves_to(floor.chargers), 0)  # [cell] to the nearest charger
+
+        safe = ~site.open_layout.shunned & (floor.next_cell != NONE) & site.usable[:, None]
+        jump = int((self.moves[floor.next_cell] - self.moves[:, None])[safe].max(initial=1))  # over 1 on one-way floors
+        by_moves = self.drive_wh(np.arange(self.moves.max() + 1) + jump + SPARE_MOVES) + POLL_TICKS * self.peak_wh
+        self.way_wh: Floats = by_moves[self.moves.astype(int)]  # [cell]
+        self.fastest_loss_wh = self.peak_wh + jump * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
+
+        in_phase = {phase: self._moves_in(phase) for phase in {phase for _, phase in site.schedule.phases}}
+        self._cut_off = {phase: bool(np.isinf(moves).any()) for phase, moves in in_phase.items()}
+        self.detour = max(float(np.max(m - self.moves, where=np.isfinite(m), initial=0)) for m in in_phase.values())
+        self.turn_wh = self._turn_wh()
+        self.wanted_wh = self._waiting_wh()
+        self.waiting_wh = min(self.wanted_wh, MOST_FOR_WAITING * fleet.battery_wh)
+        self._knots = self._outage_knots()
+
+    def drive_wh(self, moves: Floats | float) -> Floats:
+        return self._site.fleet.ticks_at_worst(TRAFFIC_FACTOR * np.asarray(moves)) * self.peak_wh
+
+    def outage_wh(self, tick: float) -> float:
+        """What to hold back at this tick for closures that cut robots off from the chargers."""
+        return float(np.interp(tick, *self._knots)) if self._knots else 0.0
+
+    @property
+    def most_outage_wh(self) -> float:
+        return max(self._knots[1]) if self._knots else 0.0
+
+    @property
+    def refill_wh(self) -> float:
+        """What each robot can count on gaining a tick while the whole fleet shares the chargers."""
+        fleet = self._site.fleet
+        share = min(1.0, len(self._site.floor.chargers) / fleet.robots)
+        return max(0.5 * (share * fleet.wh_per_tick(fleet.charge_w) - self.peak_wh), 0.01 * self.peak_wh)
+
+    def _moves_in(self, phase: Phase) -> Floats:
+        if phase == ALL_OPEN:
+            return self.moves
+        floor, layout = self._site.floor, self._site.schedule.layout(phase)
+        moves = graph.moves_to(floor, ~layout.shunned, floor.chargers[~layout.barred[floor.chargers]])
+        return np.where(self._site.usable, moves, 0)
+
+    def _turn_wh(self) -> float:
+        """The least charge worth a turn on a shared charger: it lasts until everyone else has had theirs.
+
+        Each of the others takes (turn / charging rate + changeover) ticks, which gives the turn as a fixed point.
+        """
+        floor, fleet = self._site.floor, self._site.fleet
+        others = math.ceil(fleet.robots / len(floor.chargers)) - 1
+        depth = max(self._dead_end_depth(cell) for cell in floor.chargers)
+        changeover = (2 * STANDOFF + 4 * depth + POLL_TICKS) * fleet.ticks_per_move
+        load = min(others * fleet.peak_w / max(fleet.charge_w, 1e-9), MOST_LOAD)
+        return 1.5 * max(others, 1) * changeover * self.peak_wh / (1 - load)
+
+    def _dead_end_depth(self, cell: int) -> int:
+        depth = 0
+        while (cell := self._site.floor.way_out[cell]) != NONE:
+            depth += 1
+        return depth
+
+    def _waiting_wh(self) -> float:
+        """For a detour, for going on to another charger, for the queue, and for robots that stand in the way."""
+        site, fleet = self._site, self._site.fleet
+        apart = site.moves_to(site.floor.chargers[:1])[site.floor.chargers].max()
+        standing = HANDLINGS * fleet.handling_ticks + (REPAIRS * fleet.ticks(fleet.repair_s) if fleet.mtbf_s else 0)
+        further = TRAFFIC_FACTOR * (2 * self.detour + apart) * fleet.ticks_per_move
+        return float(further * self.peak_wh + standing * self.idle_wh + self.turn_wh)
+
+    def _outage_knots(self) -> tuple[list[float], list[float]] | None:
+        """Working backward from the end: the need grows by the idle draw in an outage, and is refilled before it."""
+        if not any(self._cut_off.values()):
+            return None
+        ticks, needs = [float(self._site.last_tick)], [0.0]
+        for (start, phase), (end, _) in reversed(list(pairwise([*self._site.schedule.phases, (ticks[0], ALL_OPEN)]))):
+            if self._cut_off[phase]:
+                need = needs[-1] + (end - start) * self.idle_wh
+            elif (need := needs[-1] - (end - start) * self.refill_wh) < 0:
+                ticks.append(end - needs[-1] / self.refill_wh)
+                needs.append(need := 0.0)
+            ticks.append(start)
+            needs.append(need)
+        return ticks[::-1], needs[::-1]

@@ -1,0 +1,69 @@
+"""Who has which charger, and who is waiting for one."""
+
+import math
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+
+import simpy
+
+from warehouse.arrays import NONE
+from warehouse.routes import distances_to
+from warehouse.site import Site
+from warehouse.state import DOWN, Robot, World
+
+
+class Chargers:
+    def __init__(self, env: simpy.Environment, site: Site, world: World, robots: list[Robot]) -> None:
+        self._env, self._world, self._robots = env, world, robots
+        self.cells: list[int] = site.floor.chargers.tolist()
+        self.holder: dict[int, Robot] = {}  # by charger
+        self.waiting_since: dict[int, float] = {}  # by robot
+        self._visited: set[int] = set()  # robots that have reached the charger they hold
+        self._waited_ticks = 0.0
+        self.visits = 0
+        self.may_book: Callable[[Robot, float], bool] = lambda robot, moves: True
+
+    @property
+    def waited_ticks(self) -> float:
+        return self._waited_ticks + sum(self._env.now - since for since in self.waiting_since.values())
+
+    def join_queue(self, robot: Robot) -> None:
+        """Wait for a charger, giving up any that the robot holds."""
+        self.leave(robot)
+        self.waiting_since[robot.index] = self._env.now
+
+    def book(self, robot: Robot, charger: int) -> None:
+        self.leave(robot)
+        self.holder[charger], robot.charger = robot, charger
+
+    def plug_in(self, robot: Robot) -> None:
+        self.visits += robot.index not in self._visited
+        self._visited.add(robot.index)
+
+    def leave(self, robot: Robot) -> None:
+        self._waited_ticks += self._env.now - self.waiting_since.pop(robot.index, self._env.now)
+        self._visited.discard(robot.index)
+        self.holder.pop(robot.charger, None)
+        robot.charger = NONE
+
+    def in_service(self, charger: int) -> bool:
+        occupant = self._world.occupant[charger]
+        return not self._world.barred[charger] and (occupant == NONE or self._robots[occupant].mode != DOWN)
+
+    def hand_out(self) -> Iterator[Robot]:
+        """Book the nearest vacant charger for each waiting robot, lowest battery first, and yield those robots."""
+        if not self.waiting_since or len(self.holder) == len(self.cells):
+            return
+        vacant = [cell for cell in self.cells if cell not in self.holder and self.in_service(cell)]
+        for robot in sorted((self._robots[index] for index in self.waiting_since), key=attrgetter("battery_wh")):
+            moves, charger = self.nearest(robot, vacant)
+            if moves < math.inf and self.may_book(robot, moves):
+                vacant.remove(charger)
+                self.book(robot, charger)
+                yield robot
+
+    def nearest(self, robot: Robot, chargers: list[int]) -> tuple[float, int]:
+        return min(((self.moves_to(robot, cell), cell) for cell in chargers), default=(math.inf, NONE))
+
+    def moves_to(self, robot: Robot, charger: int) -> float:
+        return float(distances_to(self._world.routes, charger)[robot.cell])

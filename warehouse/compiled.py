@@ -1,0 +1,58 @@
+"""The two decorators for compiled code, and where its machine code is kept."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Kernels never allocate, so reference counting, which would cost more than the work, is off.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_PACKAGES = ("warehouse", "policies", "supervisor", "aisleguard")
+_CONSTANTS = ("arrays.py", "floor.py", "catalogue.py")  # no kernels of their own, but kernels read their values
+_ENTRY_POINTS: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+@cache
+def cache_folder() -> Path:
+    """Numba misses changes to a callee in another file, so the folder is named after all compiled sources."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for package in _PACKAGES:
+        for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
+            source = path.read_bytes()
+            if path.name in _CONSTANTS or any(mark in source for mark in (b"@kernel", b"@helper", b"@record")):
+                digest.update(source)
+    root = os.environ.get("AISLEGUARD_CACHE") or platformdirs.user_cache_dir("aisleguard")
+    return Path(root) / digest.hexdigest()[:16]
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the result on disk."""
+    usual_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder())
+    try:
+        return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual_folder
+
+
+def bind(compiled: Callable[..., Any], *arguments: object) -> Callable[..., Any]:
+    """A kernel's entry point for arguments like these. It skips Numba's type check, which costs 10 µs a call."""
+    if numba.config.DISABLE_JIT:
+        return compiled
+    if compiled not in _ENTRY_POINTS:
+        signature = tuple(numba.typeof(argument) for argument in arguments)
+        _ENTRY_POINTS[compiled] = compiled.compile(signature)  # type: ignore[attr-defined]
+    return _ENTRY_POINTS[compiled]
+
+
+def helper(function: F) -> F:
+    """Compile a function into the kernels that call it. Called from Python, it stays plain Python."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))

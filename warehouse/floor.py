@@ -1,0 +1,78 @@
+"""The floor as a graph. Only this file knows that cells have an x and a y."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from warehouse.arrays import NONE, Bools, Ints
+
+WAIT, NORTH, EAST, SOUTH, WEST = range(5)
+MOVES = 5
+MOVE_NAMES = ("wait", "north", "east", "south", "west")
+LEFT_OF = (WAIT, WEST, NORTH, EAST, SOUTH)
+RIGHT_OF = (WAIT, EAST, SOUTH, WEST, NORTH)
+OPPOSITE = (WAIT, SOUTH, WEST, NORTH, EAST)
+STEPS = ((0, 0), (0, -1), (1, 0), (0, 1), (-1, 0))
+ARROWS = " ^>v<"  # by move
+
+STATION_LETTERS = {"pick": "P", "drop": "D", "both": "B", "charger": "C", "home": "H"}
+LETTERS = ".#PDBCHX^>v<"
+
+
+class Floor:
+    """Drivable cells, numbered in reading order, and the legal moves between them."""
+
+    def __init__(self, rows: Sequence[str]) -> None:
+        self.rows = tuple(rows)
+        self.height, self.width = len(rows), len(rows[0])
+        grid = np.frombuffer("".join(rows).encode("ascii"), "S1").reshape(self.height, self.width)
+        self.y, self.x = np.nonzero(grid != b"#")
+        self.cells = len(self.x)
+        self.letters = grid[self.y, self.x]
+        self.cell_at: Ints = np.full(grid.shape, NONE, np.int32)  # [y, x]
+        self.cell_at[self.y, self.x] = np.arange(self.cells)
+
+        self.next_cell: Ints = np.full((self.cells, MOVES), NONE, np.int32)
+        self.prev_cell: Ints = np.full((self.cells, MOVES), NONE, np.int32)
+        walled = np.pad(self.cell_at, 1, constant_values=NONE)
+        for move, (dx, dy) in enumerate(STEPS):
+            beside = walled[self.y + 1 + dy, self.x + 1 + dx]
+            against = self.marked(ARROWS[OPPOSITE[move]])
+            starts = np.flatnonzero((beside != NONE) & ~against & ~against[beside])
+            self.next_cell[starts, move] = beside[starts]
+            self.prev_cell[beside[starts], move] = starts
+
+        self.picks, self.drops = self.cells_marked("PB"), self.cells_marked("DB")
+        self.chargers, self.homes = self.cells_marked("C"), self.cells_marked("H")
+        self.stations = self.cells_marked("PDBCH")
+
+    def marked(self, letters: str) -> Bools:
+        return np.isin(self.letters, [letter.encode() for letter in letters])
+
+    def cells_marked(self, letters: str) -> Ints:
+        return np.flatnonzero(self.marked(letters))
+
+    def cells_in(self, rect: Sequence[int]) -> Ints:
+        x0, y0, x1, y1 = rect
+        cells = self.cell_at[y0 : y1 + 1, x0 : x1 + 1].ravel()
+        return np.asarray(cells[cells != NONE])
+
+    def place(self, cell: int) -> tuple[int, int]:
+        return int(self.x[cell]), int(self.y[cell])
+
+    @cached_property
+    def way_out(self) -> Ints:
+        """For each cell of a one-lane dead end, the neighbour toward its mouth; NONE elsewhere."""
+        neighbours = np.maximum(self.next_cell[:, 1:], self.prev_cell[:, OPPOSITE[1:]])
+        degree = (neighbours != NONE).sum(axis=1)
+        way_out = np.full(self.cells, NONE, np.int32)
+        tips = np.flatnonzero(degree == 1).tolist()
+        for tip in tips:
+            inner = [cell for cell in neighbours[tip] if cell != NONE and way_out[cell] == NONE]
+            if inner:
+                way_out[tip] = inner[0]
+                degree[inner[0]] -= 1
+                if degree[inner[0]] == 1:
+                    tips.append(inner[0])
+        return way_out

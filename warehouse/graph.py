@@ -1,0 +1,46 @@
+"""Questions about a floor that are asked once, before the run, and so need no compiled code."""
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from warehouse.arrays import NONE, Bools, Floats, Ints
+from warehouse.floor import Floor
+
+
+def _backward_graph(floor: Floor, allowed: Bools) -> csr_array:
+    starts, moves = np.nonzero(allowed & (floor.next_cell != NONE))
+    edges = floor.next_cell[starts, moves], starts.astype(np.int32)
+    return csr_array((np.ones(len(starts)), edges), shape=(floor.cells, floor.cells))
+
+
+def nearest(floor: Floor, allowed: Bools, goals: Ints) -> tuple[Floats, Ints]:
+    """From each cell, the moves to the nearest goal (infinite if there is no way), and that goal."""
+    if not len(goals):
+        return np.full(floor.cells, np.inf), np.full(floor.cells, NONE)
+    graph = _backward_graph(floor, allowed)
+    moves, _, goal = csgraph.dijkstra(graph, indices=goals, min_only=True, return_predecessors=True)
+    return moves, np.maximum(goal, NONE)
+
+
+def moves_to(floor: Floor, allowed: Bools, goals: Ints) -> Floats:
+    return nearest(floor, allowed, goals)[0]
+
+
+def round_trip(floor: Floor, allowed: Bools, hub: int) -> float:
+    """The most moves from any cell to a hub, plus the most from it to any cell."""
+    graph = _backward_graph(floor, allowed)
+    ways = (csgraph.dijkstra(edges, indices=hub) for edges in (graph, graph.T))
+    return sum(float(moves[np.isfinite(moves)].max()) for moves in ways)
+
+
+def regions(floor: Floor, allowed: Bools) -> Ints:
+    """Label the cells so that two share a label if a robot can drive from each to the other."""
+    return csgraph.connected_components(_backward_graph(floor, allowed), connection="strong")[1]
+
+
+def main_region(floor: Floor, allowed: Bools) -> Bools:
+    """The region with most stations; of several, the largest."""
+    labels = regions(floor, allowed)
+    sizes = np.bincount(labels)
+    stations = np.bincount(labels[floor.stations], minlength=len(sizes))
+    return np.asarray(labels == np.lexsort((sizes, stations))[-1])

@@ -1,0 +1,60 @@
+"""Everything about a warehouse that stays the same from shift to shift."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from warehouse import graph
+from warehouse.arrays import Bools, Floats, Ints
+from warehouse.fleet import Fleet
+from warehouse.floor import Floor
+from warehouse.schedule import ALL_OPEN, Schedule
+from warehouse.zones import Zone
+
+
+class Site:
+    def __init__(self, floor: Floor, fleet: Fleet, zones: Sequence[Zone], cell_m: float, shift_s: float) -> None:
+        self.floor, self.fleet, self.zones = floor, fleet, tuple(zones)
+        self.cell_m, self.shift_s = cell_m, shift_s
+        self.last_tick = fleet.ticks(shift_s)
+        self.schedule = Schedule(floor, fleet, zones, self.last_tick)
+        self.open_layout = self.schedule.layout(ALL_OPEN)
+
+    @cached_property
+    def usable(self) -> Bools:
+        """The cells that robots can reach and leave by safe moves while no timed zone is closed."""
+        return graph.main_region(self.floor, ~self.open_layout.shunned) & ~self.open_layout.barred
+
+    @cached_property
+    def start_cells(self) -> tuple[Ints, Ints, Ints]:
+        """Where robots start, in order of preference: homes, plain floor, any other cell outside the zones."""
+        zoned = np.zeros(self.floor.cells, bool)
+        for zone in self.zones:
+            zoned[zone.cells] = True
+        first = self.schedule.layout(self.schedule.phases[0][1])
+        home, plain = self.floor.marked("H"), self.floor.marked(".")
+        spare = self.usable & ~zoned & ~home
+        return np.flatnonzero(home & ~first.barred), np.flatnonzero(spare & plain), np.flatnonzero(spare & ~plain)
+
+    @cached_property
+    def longest_route(self) -> int:
+        """A bound on the moves in any trip, whatever is closed: from anywhere to one station, and on to anywhere."""
+        longest = 0.0
+        for phase in {ALL_OPEN, *(phase for _, phase in self.schedule.phases)}:
+            layout = self.schedule.layout(phase)
+            for station in self.floor.stations[~layout.barred[self.floor.stations]][:1]:
+                longest = max(longest, graph.round_trip(self.floor, ~layout.shunned, station))
+        return int(longest)
+
+    def moves_to(self, goals: Ints) -> Floats:
+        """Safe moves from each cell to the nearest goal while no timed zone is closed."""
+        return graph.moves_to(self.floor, ~self.open_layout.shunned, goals)
+
+    def draw_starts(self, generator: np.random.Generator) -> tuple[Ints, Floats]:
+        """Each robot's first cell and charge."""
+        fleet = self.fleet
+        cells = np.concatenate([generator.permutation(cells) for cells in self.start_cells])[: fleet.robots]
+        if fleet.start_charge is None:
+            return cells, fleet.battery_wh * generator.uniform(fleet.charge_below, fleet.charge_to, fleet.robots)
+        return cells, np.full(fleet.robots, fleet.battery_wh * fleet.start_charge)
