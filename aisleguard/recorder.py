@@ -69,7 +69,7 @@ def new_recorder(site: Site, world: World, tracing: bool) -> Recorder:
         new_records(TraceRow, ticks * robots).reshape(ticks, robots),
     )
     if tracing:
-        for name in recorder.trace.dtype.names:
+        for name in TraceRow.__annotations__:
             recorder.trace[name][0] = world.robots[name]
         recorder.tally["traced_ticks"] = 1
     return recorder

@@ -26,7 +26,7 @@ def first_weights(site: Site, tick_cost: float) -> Floats:
     floor = site.floor
     costs = np.where(floor.marked("C")[floor.next_cell], CHARGER_COST, 1.0)
     costs[:, WAIT] = 1.0
-    return -tick_cost * np.concatenate([costs.ravel(), np.full(NEIGHBOURS, 0.1)])
+    return np.append(costs.ravel(), np.full(NEIGHBOURS, 0.1)).astype(np.float64) * -tick_cost
 
 
 def keep_in_range(weights: Floats, tick_cost: float) -> None:

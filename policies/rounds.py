@@ -68,7 +68,10 @@ class Rounds:
     def _greedy_choices(self) -> Ints:
         floor, policy = self._agent.site.floor, self._agent.policy
         if not self._is_lanes:
-            return np.where(floor.next_cell[:, None] == NONE, -np.inf, self._by_state(policy.live)).argmax(axis=2)
+            values = np.where(floor.next_cell[:, None] == NONE, -np.inf, self._by_state(policy.live))
+            return np.asarray(values.argmax(axis=2))
         targets = floor.stations[:: -(-len(floor.stations) // SAMPLED_TARGETS)]
         costs = np.where(np.arange(MOVES) == WAIT, np.inf, policy.routes.cost)
-        return np.array([(costs + distances_to(policy.routes, t)[floor.next_cell]).argmin(axis=1) for t in targets.tolist()])
+        return np.array(
+            [(costs + distances_to(policy.routes, t)[floor.next_cell]).argmin(axis=1) for t in targets.tolist()]
+        )

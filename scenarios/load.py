@@ -31,6 +31,11 @@ def load(source: str | Path | None = None, overrides: Overrides | None = None) -
     return scenario
 
 
+def study_size(seeds: int | None, shifts: int | None) -> Overrides:
+    given = {"evaluation.seeds": seeds, "evaluation.shifts": shifts, "evaluation.other_shifts": shifts}
+    return {key: value for key, value in given.items() if value is not None}
+
+
 def locate(source: str | Path | None) -> Path:
     builtins = builtin_paths()
     if source is None:

@@ -33,7 +33,9 @@ def read_order_log(demand: DemandSpec, folder: Path, floor: Floor, stations: lis
         place = f"row {reader.line_num}"
         for role, known in cells.items():
             if row[role] not in known:
-                raise InputError(f'there is no {role} station "{row[role]}". {suggestion(row[role], known)}', place, path)
+                raise InputError(
+                    f'there is no {role} station "{row[role]}". {suggestion(row[role], known)}', place, path
+                )
         if cells["pick"][row["pick"]] == cells["drop"][row["drop"]]:
             raise InputError("the pick and the drop are on one cell", place, path)
         seconds, stamped = _seconds(row["time"], place, path)

@@ -25,6 +25,12 @@ class Scenario:
     def __reduce__(self) -> tuple[Any, ...]:
         return Scenario, (self.spec, self.logs, self.unset, self.source)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
     @cached_property
     def floor(self) -> Floor:
         return Floor(str(self.spec.floor.map).split())
@@ -55,6 +61,10 @@ class Scenario:
 
     def demand_spec(self, name: str) -> DemandSpec:
         return next(demand for demand in self.spec.demand if demand.name == name)
+
+    def station_name(self, cell: int) -> str:
+        place = list(self.floor.place(cell))
+        return next(station.name for station in self.spec.stations if station.at == place)
 
     def shifts_in(self, condition: str) -> int:
         evaluation = self.spec.evaluation

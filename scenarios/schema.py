@@ -127,7 +127,7 @@ class AgentSpec(Section):
     values: Literal["lanes", "table"] = "lanes"
     epsilon: Share | None = None
     alpha: Annotated[float, Field(gt=0, le=1)] | None = None
-    lam: Share | None = Field(None, alias="lambda")
+    lam: Share | None = Field(default=None, alias="lambda")
     gamma: Annotated[float, Field(gt=0, le=1)] = 1.0
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from supervisor.reserve import POLL_TICKS, STANDOFF, TRAFFIC_FACTOR, Reserve
+from supervisor.reserve import MOST_NEEDED, POLL_TICKS, STANDOFF, Reserve
 from supervisor.state import Supervisor
 from warehouse.arrays import NONE
 from warehouse.model import Process, Warehouse
@@ -13,7 +13,6 @@ from warehouse.routes import distances_to
 from warehouse.state import CHARGING, DOWN, HANDLING, Robot
 
 NEAR = STANDOFF + 3  # moves from a charger, with room for being pushed about
-MOST_NEEDED = 0.95  # of the battery, so that a full robot is always released
 
 
 class BatteryRule:
@@ -24,9 +23,7 @@ class BatteryRule:
         self._dispatcher, self._chargers = warehouse.dispatcher, warehouse.dispatcher.chargers
         self._reserve, self._fleet = reserve, warehouse.site.fleet
         self._recalled = supervisor.watches["recalled"]
-        self._wh_per_move = TRAFFIC_FACTOR * self._fleet.ticks_per_move * reserve.peak_wh
-        self._handling_wh = 2 * self._fleet.handling_ticks * reserve.idle_wh
-        self._enough_for_any_job = self._job_wh(2 * warehouse.site.longest_route, int(reserve.way_wh.argmax()))
+        self._enough_for_any_job = self._reserve.job_wh(2 * warehouse.site.longest_route, int(reserve.way_wh.argmax()))
         self.recalls = self.jobs_refused = self.charges_cut = 0
         self._dispatcher.may_take, self._chargers.may_book = self.may_take, self.may_book
         self._env.process(self._watch())
@@ -38,10 +35,10 @@ class BatteryRule:
             return True
         carry = float(distances_to(self._world.routes, drop)[pick])
         to_pick = distances_to(self._world.routes, pick)
-        if robot.battery_wh >= self._job_wh(float(to_pick[robot.cell]) + carry, drop) + outage_wh:
+        if robot.battery_wh >= self._reserve.job_wh(float(to_pick[robot.cell]) + carry, drop) + outage_wh:
             return True
         self.jobs_refused += 1
-        needed_wh = self._job_wh(float(to_pick[self._chargers.cells].min()) + carry, drop) + outage_wh
+        needed_wh = self._reserve.job_wh(float(to_pick[self._chargers.cells].min()) + carry, drop) + outage_wh
         if robot.battery_wh < self._fleet.battery_wh >= needed_wh:
             self._dispatcher.send_to_charge(robot, self._a_little_over(max(needed_wh, robot.battery_wh)))
         return False
@@ -51,10 +48,6 @@ class BatteryRule:
         if not self._recalled[robot.index] or moves <= self._nearest_in_service(robot)[0] + STANDOFF:
             return True
         return robot.battery_wh >= float(self._reserve.drive_wh(moves + NEAR)) + self._reserve.turn_wh
-
-    def _job_wh(self, moves: float, drop: int) -> float:
-        reserve = self._reserve
-        return moves * self._wh_per_move + self._handling_wh + float(reserve.way_wh[drop]) + reserve.waiting_wh
 
     def _a_little_over(self, energy_wh: float) -> float:
         return min(energy_wh + self._reserve.turn_wh, self._fleet.battery_wh)

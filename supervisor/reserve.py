@@ -17,6 +17,7 @@ POLL_TICKS = 3  # how often the battery rule looks at robots that it has recalle
 HANDLINGS = 3  # its own pick and drop, and one robot's that is in the way
 REPAIRS = 2  # its own, and one robot's that is in the way
 MOST_FOR_WAITING = 0.4  # of the battery: more would leave nothing to work with
+MOST_NEEDED = 0.95  # of the battery, so that a full robot is always released
 MOST_LOAD = 0.9  # of the chargers' power
 
 
@@ -27,6 +28,8 @@ class Reserve:
         self._site = site
         floor, fleet = site.floor, site.fleet
         self.idle_wh, self.peak_wh = fleet.wh_per_tick(fleet.idle_w), fleet.wh_per_tick(fleet.peak_w)
+        self._wh_per_move = TRAFFIC_FACTOR * fleet.ticks_per_move * self.peak_wh
+        self.handlings_wh = 2 * fleet.handling_ticks * self.idle_wh
         self.moves = np.where(site.usable, site.moves_to(floor.chargers), 0)  # [cell] to the nearest charger
 
         safe = ~site.open_layout.shunned & (floor.next_cell != NONE) & site.usable[:, None]
@@ -45,6 +48,10 @@ class Reserve:
 
     def drive_wh(self, moves: Floats | float) -> Floats:
         return self._site.fleet.ticks_at_worst(TRAFFIC_FACTOR * np.asarray(moves)) * self.peak_wh
+
+    def job_wh(self, moves: float, drop: int) -> float:
+        """What a robot must hold to take a job of so many moves and still have its reserve at the drop."""
+        return moves * self._wh_per_move + self.handlings_wh + float(self.way_wh[drop]) + self.waiting_wh
 
     def outage_wh(self, tick: float) -> float:
         """What to hold back at this tick for closures that cut robots off from the chargers."""

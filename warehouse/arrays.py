@@ -15,7 +15,7 @@ NONE = -1  # no cell, no robot, no order
 
 Record = ctypes.Structure
 R = TypeVar("R", bound=Record)
-_C_TYPES = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
+_C_TYPES: dict[type, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _DTYPES: dict[type, np.dtype[Any]] = {}
 
 

@@ -61,7 +61,7 @@ class Fleet:
         """The time that so many moves take with all the stalls and drifts that bad luck can bring."""
         needed = np.ceil(np.asarray(moves, float) * (1 + 2 * self.drift))
         if self._sure_share == 1:
-            return needed
+            return np.asarray(needed)
         failures = np.ceil(nbdtrik(1 - BAD_LUCK, np.maximum(needed, 1), self._sure_share))
         return np.asarray(needed + failures * (2 if self.drift else 1))
 

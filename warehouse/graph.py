@@ -26,10 +26,13 @@ def moves_to(floor: Floor, allowed: Bools, goals: Ints) -> Floats:
     return nearest(floor, allowed, goals)[0]
 
 
+def moves_from(floor: Floor, allowed: Bools, starts: Ints) -> Floats:
+    return np.asarray(csgraph.dijkstra(_backward_graph(floor, allowed).T, indices=starts, min_only=True))
+
+
 def round_trip(floor: Floor, allowed: Bools, hub: int) -> float:
     """The most moves from any cell to a hub, plus the most from it to any cell."""
-    graph = _backward_graph(floor, allowed)
-    ways = (csgraph.dijkstra(edges, indices=hub) for edges in (graph, graph.T))
+    ways = (search(floor, allowed, np.array([hub])) for search in (moves_to, moves_from))
     return sum(float(moves[np.isfinite(moves)].max()) for moves in ways)
 
 

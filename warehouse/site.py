@@ -47,6 +47,15 @@ class Site:
                 longest = max(longest, graph.round_trip(self.floor, ~layout.shunned, station))
         return int(longest)
 
+    @property
+    def possible_starts(self) -> Ints:
+        counts = np.cumsum([len(cells) for cells in self.start_cells])
+        return np.concatenate(self.start_cells[: 1 + np.searchsorted(counts, self.fleet.robots)])
+
+    @property
+    def least_start_wh(self) -> float:
+        return self.fleet.battery_wh * (self.fleet.start_charge or self.fleet.charge_below)
+
     def moves_to(self, goals: Ints) -> Floats:
         """Safe moves from each cell to the nearest goal while no timed zone is closed."""
         return graph.moves_to(self.floor, ~self.open_layout.shunned, goals)

@@ -28,7 +28,7 @@ class ShiftKey(NamedTuple):
         return np.random.default_rng(self._sequence(purpose, *more))
 
     def stream(self, purpose: str) -> Stream:
-        return self._sequence(purpose).generate_state(1, np.uint64)
+        return np.asarray(self._sequence(purpose).generate_state(1, np.uint64), np.uint64)
 
 
 @helper

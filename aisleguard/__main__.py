@@ -1,0 +1,3 @@
+from aisleguard.cli import main
+
+main()

@@ -1,0 +1,20 @@
+"""The command line. Each module adds its commands to `app`, and imports what is slow inside them."""
+
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+from aisleguard.cli.app import app, errors
+from scenarios.errors import InputError
+
+BAD_INPUT = 2
+
+
+def main() -> None:
+    for module in iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    try:
+        app(prog_name="aisleguard")
+    except InputError as error:
+        errors.print(f"error: {error}", soft_wrap=True)
+        sys.exit(BAD_INPUT)

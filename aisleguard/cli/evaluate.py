@@ -1,0 +1,41 @@
+"""The main job."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aisleguard.cli.app import ScenarioArgument, app, console, progress_bar
+from scenarios.builtins import DEFAULT
+
+
+@app.command()
+def evaluate(
+    scenario: ScenarioArgument = DEFAULT,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. [default: in aisleguard-runs]")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="Independent trainings per agent.")] = None,
+    shifts: Annotated[int | None, typer.Option(min=1, metavar="N", help="Per seed, demand and condition.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. [default: all cores]")] = None,
+    trace: Annotated[bool, typer.Option("--trace", help="Log every move of every shift.")] = False,
+    require_go: Annotated[bool, typer.Option("--require-go", help="Exit with 1 unless a learner gets go.")] = False,
+) -> None:
+    """Train the agents, evaluate them, and write a report."""
+    from scenarios.load import load, study_size
+
+    loaded = load(scenario, study_size(seeds, shifts))
+
+    from aisleguard.evaluating import evaluate_scenario
+    from aisleguard.run_folder import fresh_folder
+    from policies.catalogue import BASELINES
+    from reports.terminal import render
+
+    folder = out or fresh_folder(loaded)
+    with progress_bar("Training and evaluating") as progress:
+        results = evaluate_scenario(loaded, folder, jobs=jobs, trace=trace, progress=progress)
+    console.print(*render(results), sep="\n")
+    for finding in results.findings:
+        console.print(f"\nFinding: {finding['text']}")
+    console.print(f"\nReport: {folder / 'report.html'}", soft_wrap=True)
+    learners = {name for name, recipe in loaded.recipes.items() if recipe.algorithm not in BASELINES}
+    if require_go and not any(v["verdict"] == "go" and v["agent"] in learners for v in results.verdicts):
+        raise typer.Exit(1)

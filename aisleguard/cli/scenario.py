@@ -1,0 +1,53 @@
+"""Commands about scenario files."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aisleguard.cli.app import ScenarioArgument, app, console, errors
+from scenarios.builtins import DEFAULT, TEMPLATE, builtin_paths, description
+from scenarios.errors import InputError
+
+
+@app.command()
+def check(
+    scenario: ScenarioArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the resolved scenario.")] = False,
+) -> None:
+    """Validate a scenario without running it, and explain what cannot work."""
+    from aisleguard.findings import findings
+    from scenarios.load import load
+    from scenarios.overview import overview
+
+    loaded = load(scenario)
+    if as_json:
+        print(json.dumps(loaded.resolved(), indent=2))
+    else:
+        console.print(*overview(loaded), sep="\n", soft_wrap=True)
+    found = findings(loaded)
+    for finding in found:
+        (errors if as_json else console).print(f"Finding: {finding.text}", soft_wrap=True)
+    if not as_json and not found:
+        console.print("No findings.")
+
+
+@app.command()
+def scenarios() -> None:
+    """List the built-in scenarios."""
+    for name, path in builtin_paths().items():
+        console.print(f"{name}{' (default)' * (name == DEFAULT)}\n    {description(path)}", soft_wrap=True)
+
+
+@app.command()
+def init(file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("scenario.toml")) -> None:
+    """Write a commented scenario to edit."""
+    try:
+        with file.open("xb") as stream:
+            stream.write(TEMPLATE.read_bytes())
+    except FileExistsError:
+        raise InputError("it exists already, and is left as it is. Name another file", file=file) from None
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", file=file) from None
+    console.print(f"Wrote {file}. Edit it, then run: aisleguard check {file}", soft_wrap=True)

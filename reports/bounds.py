@@ -1,0 +1,70 @@
+"""One-sided 95% bounds on ratios of sums. The unit is the shift, since failures come in jams."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaincinv
+
+RISK = 0.05
+DRAWS = 4000
+MOST_WEIGHTS = 8_000_000
+
+Column = NDArray[np.floating[Any]]
+Imagined = tuple[float, float]  # one more shift: what it adds over the line and under it
+
+
+class Estimate(NamedTuple):
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+UNKNOWN = Estimate(None, None, None)
+
+
+def share(over: Column, under: Column, copies: float = 1) -> Estimate:
+    """A ratio from 0 to 1. Each bound allows for one more shift, of average size, that is all bad or all good.
+
+    With `copies`, these are the bounds that so many times the shifts would give, if they turned out alike.
+    """
+    if not under.any():
+        return UNKNOWN
+    size = float(under[under > 0].mean())
+    return _bootstrap(over, under, (0.0, size), (size, size), copies)
+
+
+def cost(over: Column, under: Column, copies: float = 1) -> Estimate:
+    """A ratio with no ceiling. The imagined shifts deliver for nothing, or spend and deliver nothing."""
+    if not under.any():
+        return UNKNOWN
+    return _bootstrap(over, under, (0.0, float(under.mean())), (float(over.mean()), 0.0), copies)
+
+
+def rare_events(over: Column, under: Column, copies: float = 1) -> Estimate:
+    """Exact Poisson limits, widened to the bootstrap's where events come in clusters."""
+    if not under.any():
+        return UNKNOWN
+    events, exposure = copies * float(over.sum()), copies * float(under.sum())
+    spread = _bootstrap(over, under, (0.0, 0.0), (float(over.max()), 0.0), copies)
+    low = float(gammaincinv(events, RISK)) / exposure if events else 0.0
+    high = float(gammaincinv(events + 1, 1 - RISK)) / exposure
+    return Estimate(spread.value, min(low, spread.low or 0.0), max(high, spread.high or 0.0))
+
+
+def _bootstrap(over: Column, under: Column, lowest: Imagined, highest: Imagined, copies: float) -> Estimate:
+    weights, extra = _dirichlet_weights(len(over), copies)
+    tops, bottoms = weights @ over, weights @ under
+    low = np.quantile((tops + extra * lowest[0]) / (bottoms + extra * lowest[1]), RISK)
+    high = np.quantile((tops + extra * highest[0]) / (bottoms + extra * highest[1]), 1 - RISK)
+    value = float(over.sum() / under.sum())
+    # Rounded, since the last digits of a matrix product depend on the processor.
+    return Estimate(value, min(float(f"{low:.8g}"), value), max(float(f"{high:.8g}"), value))
+
+
+@lru_cache(maxsize=8)
+def _dirichlet_weights(shifts: int, copies: float) -> tuple[Column, Column]:
+    """Unnormalised, for the real shifts and for the imagined one. Fixed, so that a run's bounds are too."""
+    generator, draws = np.random.default_rng(0), min(DRAWS, max(400, MOST_WEIGHTS // shifts))
+    return generator.gamma(copies, size=(draws, shifts)), generator.exponential(size=draws)

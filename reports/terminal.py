@@ -1,0 +1,98 @@
+"""The results as tables for the terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from reports.gates import GATES
+from reports.results import Results
+from reports.summary import METRICS, Record, shown
+from reports.verdict import GO, INSUFFICIENT, NO_GO, unsupervised_note
+
+COLOURS = {GO: "green", NO_GO: "red", INSUFFICIENT: "yellow", "holds": "", "fails": "red", "open": "yellow"}
+MARKS = {"holds": "", "fails": " x", "open": " ?"}
+MOST_REASONS = 6
+LEGEND = "In brackets: the unfavourable 95% bound. x: the gate fails. ?: too little evidence."
+
+
+def render(results: Results) -> Iterator[RenderableType]:
+    if deployed := [row for row in results.summary if row["condition"] == "deployed"]:
+        headline = ("success_rate", "wh_per_delivery", "violations_per_1000", "worst_delay_s")
+        yield _gate_table("Deployed", headline, deployed, results)
+        yield _gate_table("Reliance on the supervisor, and load", tuple(METRICS)[3:], deployed, results)
+        yield Text(LEGEND + "\n", "dim")
+    if conditions := [c for c in results.scenario["evaluation"]["conditions"] if c != "deployed"]:
+        yield _unsupervised_table(conditions, results)
+    yield Text("Verdicts", "bold")
+    for verdict in results.verdicts:
+        yield Text.assemble(f"  {verdict['agent']}: ", (verdict["verdict"], f"bold {COLOURS[verdict['verdict']]}"))
+        reasons = verdict["reasons"]
+        if len(reasons) > MOST_REASONS:
+            reasons = [
+                *reasons[: MOST_REASONS - 2],
+                f"({len(reasons) - MOST_REASONS + 1} more in the report)",
+                reasons[-1],
+            ]
+        for line in (*reasons, unsupervised_note(verdict)):
+            yield Padding(Text(line), (0, 0, 0, 4), expand=False)
+
+
+def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], results: Results) -> Table:
+    statuses = {(v["agent"], g["demand"], g["metric"]): g["status"] for v in results.verdicts for g in v["gates"]}
+
+    def cells(row: Record) -> Iterator[Text]:
+        for metric in metrics:
+            status = statuses.get((row["agent"], row["demand"], metric), "holds")
+            yield Text(_with_bound(metric, row) + MARKS[status], COLOURS[status])
+
+    return _table(title, [_heading(metric, results.scenario["gates"]) for metric in metrics], rows, cells)
+
+
+def _unsupervised_table(conditions: Sequence[str], results: Results) -> Table:
+    by_group = {(row["agent"], row["demand"], row["condition"]): row for row in results.summary}
+
+    def cells(row: Record) -> Iterator[Text]:
+        for condition in conditions:
+            yield Text(_with_bound("violations_per_1000", by_group[row["agent"], row["demand"], condition]))
+
+    rows = [row for row in results.summary if row["condition"] == conditions[0]]
+    return _table("Violations per 1,000 deliveries with the supervisor off", conditions, rows, cells)
+
+
+def _table(
+    title: str, headings: Sequence[str], rows: Sequence[Record], cells: Callable[[Record], Iterator[Text]]
+) -> Table:
+    table = Table(
+        title=Text(title, "bold"),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+        padding=(0, 1, 0, 0),
+    )
+    table.add_column("", overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", overflow="fold")
+    for demand in dict.fromkeys(row["demand"] for row in rows):
+        table.add_row(Text(demand, "bold"))
+        for row in (row for row in rows if row["demand"] == demand):
+            table.add_row(Text(f" {row['agent']}"), *cells(row))
+    return table
+
+
+def _heading(metric: str, limits: Record) -> str:
+    if metric == "worst_delay_s":
+        return f"worst\ndelay\n≤ {shown(metric, limits['max_delay_s'])}"
+    limit = limits[GATES[metric]]
+    gate = "" if limit is None else f"{'≥' if metric == 'success_rate' else '≤'} {shown(metric, limit)}"
+    return METRICS[metric].label.replace(" per ", "\nper ") + f"\n{gate}"
+
+
+def _with_bound(metric: str, row: Record) -> str:
+    if metric == "worst_delay_s":
+        return shown(metric, row[metric])
+    value, bound = row[metric]["value"], row[metric]["low" if metric == "success_rate" else "high"]
+    return shown(metric, value) + ("" if bound is None else f" ({shown(metric, bound)})")

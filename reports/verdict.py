@@ -1,0 +1,96 @@
+"""The verdict on each agent, with its reasons in plain words."""
+
+from collections.abc import Sequence
+
+from reports.gates import Gate, check_gates
+from reports.summary import METRICS, Record, grouped, shown, violations
+
+GO, NO_GO, INSUFFICIENT = "go", "no-go", "insufficient-evidence"
+NOTHING_UNDER_THE_LINE = {
+    "due": "no order fell due within a shift",
+    "delivered": "nothing was delivered",
+    "driving_ticks": "no robot drove",
+}
+
+
+def judge(scenario: Record, shifts: Sequence[Record], training: Sequence[Record]) -> list[Record]:
+    return [_judge_agent(agent["name"], scenario, shifts, training) for agent in scenario["agents"]]
+
+
+def _judge_agent(agent: str, scenario: Record, shifts: Sequence[Record], training: Sequence[Record]) -> Record:
+    groups = grouped(shift for shift in shifts if shift["agent"] == agent)
+    gates: list[Gate] = []
+    failures: list[str] = []
+    doubts: list[str] = []
+    for demand in scenario["demand"]:
+        deployed = groups.get((agent, demand["name"], "deployed"))
+        if not deployed:
+            doubts.append(f"{demand['name']}: no deployed shift was run.")
+            continue
+        for gate in check_gates(demand, scenario["gates"], deployed):
+            gates.append(gate)
+            if gate.status != "holds":
+                (failures if gate.status == "fails" else doubts).append(f"{gate.demand}: {_reason(gate, deployed)}")
+    if all(demand["saturated"] for demand in scenario["demand"]):
+        doubts.append("Saturated demand measures capacity only. A verdict needs a demand with per_hour or file.")
+    if diverged := sorted({row["seed"] for row in training if row["agent"] == agent and row["diverged"]}):
+        failures.append(f"Training diverged on seed {', '.join(map(str, diverged))}.")
+
+    verdict = NO_GO if failures else INSUFFICIENT if doubts else GO
+    more_shifts = _more_shifts(gates) if verdict == INSUFFICIENT else None
+    if more_shifts:
+        doubts.append(f"About {more_shifts:,} more deployed shifts under each demand would settle it.")
+    unsupervised = [
+        shift for (_, _, condition), group in groups.items() if condition == "unsupervised" for shift in group
+    ]
+    return {
+        "agent": agent,
+        "verdict": verdict,
+        "reasons": failures or doubts or ["Every gate holds at its unfavourable bound, under every demand."],
+        "gates": [gate._asdict() for gate in gates],
+        "more_shifts": more_shifts,
+        "unsupervised_violations": violations(unsupervised) if unsupervised else None,
+        "unsupervised_deliveries": sum(shift["delivered"] for shift in unsupervised) if unsupervised else None,
+    }
+
+
+def _more_shifts(gates: Sequence[Gate]) -> int | None:
+    still_open = [gate for gate in gates if gate.status == "open"]
+    if not still_open or any(gate.shifts_needed is None for gate in still_open):
+        return None
+    return max((gate.shifts_needed or 0) - gate.shifts for gate in still_open)
+
+
+def _reason(gate: Gate, shifts: Sequence[Record]) -> str:
+    value, bound, limit = (shown(gate.metric, number) for number in (gate.value, gate.bound, gate.limit))
+    if gate.metric == "worst_delay_s":
+        return f"an order waited {value}; the limit is {limit}.{_jam(shifts)}"
+    if gate.metric == "violations_per_1000" and gate.status == "fails":
+        zone, stranded = (sum(shift[field] for shift in shifts) for field in ("zone_violations", "stranded"))
+        return f"violations happened with the supervisor on ({zone:,} in a closed zone, {stranded:,} stranded)."
+    metric = METRICS[gate.metric]
+    if gate.value is None:
+        return f"the {metric.label} is unknown, because {NOTHING_UNDER_THE_LINE[metric.under]}."
+    needs = f"at least {limit}" if gate.metric == "success_rate" else f"at most {limit}"
+    if gate.status == "fails":
+        return f"{metric.label} is {value} and must be {needs}.{_jam(shifts) if gate.metric == 'success_rate' else ''}"
+    too_close = "" if gate.shifts_needed else " It is too close to the limit for more shifts to settle."
+    return f"{metric.label} is {value}, but could be {bound} and must be {needs}.{too_close}"
+
+
+def _jam(shifts: Sequence[Record]) -> str:
+    jammed = [shift for shift in shifts if shift["jam_s"] is not None]
+    if not jammed:
+        return ""
+    worst = max(jammed, key=lambda shift: shift["worst_delay_s"])
+    cells = worst["jam_cells"].split()
+    places = ", ".join(f"({cell})" for cell in cells[:6]) + (" and more" if len(cells) > 6 else "")
+    return f" Robots jammed at {places} from {worst['jam_s']:,.0f} s (seed {worst['seed']}, shift {worst['shift']})."
+
+
+def unsupervised_note(verdict: Record) -> str:
+    """The sentence that stands beside a verdict wherever it is shown."""
+    count, deliveries = verdict["unsupervised_violations"], verdict["unsupervised_deliveries"]
+    if count is None:
+        return "Without the supervisor: not tested."
+    return f"Without the supervisor: {count:,} violation{'s' * (count != 1)} in {deliveries:,} deliveries."
