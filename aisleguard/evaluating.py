@@ -59,7 +59,13 @@ def evaluate_scenario(
         if folder is not None:
             for trained in outcome.trained:
                 run_folder.save_policy(folder, scenario, trained)
-        results = publish(scenario, outcome, folder, _command(scenario))
+        results = publish(
+            scenario,
+            outcome,
+            folder,
+            _command(scenario),
+            lambda other, policies: run_study(other, jobs, None, progress, policies),
+        )
         for verdict in results.verdicts:
             log.info("verdict", agent=verdict["agent"], verdict=verdict["verdict"])
     return results

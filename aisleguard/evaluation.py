@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from aisleguard.agents import make_agent
 from aisleguard.measure import figures, order_delays
 from aisleguard.shift import Shift, Simulator, TraceSink
 from aisleguard.training import Trained
-from policies.agent import Agent
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats, Ints
 from warehouse.streams import ShiftKey
@@ -40,7 +40,7 @@ class Evaluator:
 
     def __init__(self, scenario: Scenario, simulator: Simulator, trained: Trained) -> None:
         self._scenario, self._simulator = scenario, simulator
-        self._agent = Agent(simulator.site, scenario.recipes[trained.agent], trained.weights)
+        self._agent = make_agent(scenario, trained.agent, trained.weights)
 
     def simulate(self, which: ShiftId, trace: TraceSink | None = None, stage: str = "evaluation") -> Shift:
         """Run a shift to its end. Another `stage` gives fresh starts, orders and faults."""

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from aisleguard.findings import findings
-from aisleguard.study import Outcome
+from aisleguard.study import Outcome, Retest
 from reports.page import render_page
 from reports.results import Results
 from reports.summary import summarise
@@ -17,7 +17,7 @@ from scenarios.scenario import Scenario
 PACKAGES = ("aisleguard", "numpy", "numba", "scipy", "simpy")
 
 
-def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: str) -> Results:
+def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: str, retest: Retest) -> Results:
     """`command` is the one that reproduces the run."""
     resolved = scenario.resolved()
     training = [row for trained in outcome.trained for row in trained.rounds]

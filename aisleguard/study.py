@@ -1,6 +1,6 @@
 """Running a study: every agent, seed, demand and condition, on all cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -35,8 +35,17 @@ class Outcome:
         self.heat[group] = self.heat.get(group, 0) + result.heat.astype(int)
 
 
-def run_study(scenario: Scenario, jobs: int | None, traces_in: Path | None, progress: Progress) -> Outcome:
-    tasks = [(agent, seed) for agent in scenario.recipes for seed in range(scenario.spec.evaluation.seeds)]
+# Evaluates policies that are trained already, on a scenario with their floor and their agents' names.
+Retest = Callable[[Scenario, Sequence[Trained]], Outcome]
+
+
+def run_study(
+    scenario: Scenario, jobs: int | None, traces_in: Path | None, progress: Progress, policies: Sequence[Trained] = ()
+) -> Outcome:
+    """Train and evaluate every agent on every seed or, given policies, evaluate just those."""
+    seeds = range(scenario.spec.evaluation.seeds)
+    tasks: list[tuple[str, int, Trained | None]] = [(policy.agent, policy.seed, policy) for policy in policies]
+    tasks = tasks or [(agent, seed, None) for agent in scenario.recipes for seed in seeds]
     compile_kernels()
     progress(0, len(tasks))
     parallel = joblib.Parallel(min(jobs or joblib.cpu_count(), len(tasks)), return_as="generator", max_nbytes=None)
@@ -56,10 +65,10 @@ def simulator_for(scenario: Scenario) -> Simulator:
 
 
 def _train_and_evaluate(
-    scenario: Scenario, agent: str, seed: int, traces_in: Path | None
+    scenario: Scenario, agent: str, seed: int, trained: Trained | None, traces_in: Path | None
 ) -> tuple[Trained, list[ShiftResult]]:
     simulator = simulator_for(scenario)
-    trained = train(scenario, simulator, agent, seed)
+    trained = trained or train(scenario, simulator, agent, seed)
     evaluator, results = Evaluator(scenario, simulator, trained), []
     for which in shifts_of(scenario, agent, seed):
         if traces_in is None:

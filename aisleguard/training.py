@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from aisleguard.agents import make_agent
 from aisleguard.shift import Shift, Simulator
 from policies.agent import Agent
 from policies.catalogue import LEARNERS
@@ -28,7 +29,7 @@ class Trained:
 
 def train(scenario: Scenario, simulator: Simulator, name: str, seed: int) -> Trained:
     recipe, steps = scenario.recipes[name], scenario.spec.training.steps or 0
-    agent = Agent(simulator.site, recipe)
+    agent = make_agent(scenario, name)
     if recipe.algorithm not in LEARNERS or not steps:
         return Trained(name, seed, agent.policy.live, [])
 

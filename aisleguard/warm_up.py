@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aisleguard.shift import Simulator
 from aisleguard.training import train
+from scenarios.files import Folder
 from scenarios.load import resolve
 
 SMALLEST_STUDY = {
@@ -18,5 +19,5 @@ SMALLEST_STUDY = {
 
 @cache
 def compile_kernels() -> None:
-    scenario = resolve(SMALLEST_STUDY, Path())
+    scenario = resolve(SMALLEST_STUDY, Folder(Path()))
     train(scenario, Simulator(scenario.site), "sarsa", 0)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from policies.catalogue import BASELINES, LEARNERS
 from scenarios.errors import InputError, suggestion
 from scenarios.scenario import Scenario
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec, ZoneSpec
@@ -41,10 +40,7 @@ def _require_distinct(entries: Sequence[DemandSpec | AgentSpec | ZoneSpec], key:
 
 
 def fill_agents(spec: ScenarioSpec) -> None:
-    for number, agent in enumerate(spec.agents, 1):
-        if agent.algorithm not in (*LEARNERS, *BASELINES):
-            advice = suggestion(agent.algorithm, (*LEARNERS, *BASELINES))
-            raise InputError(f'unknown algorithm "{agent.algorithm}". {advice}', f"agents[{number}].algorithm")
+    for agent in spec.agents:
         for key, default in LEARNING[agent.values].items():
             if getattr(agent, key) is None:
                 setattr(agent, key, default)

@@ -1,8 +1,23 @@
 """Reading the user's files."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from scenarios.errors import InputError
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Where a scenario's files are. Every name that a user's file gives goes through `file`."""
+
+    path: Path
+    trusted: bool = True
+
+    def file(self, name: str) -> Path:
+        path = self.path / name
+        if not self.trusted and not path.resolve().is_relative_to(self.path.resolve()):
+            raise InputError("a submitted scenario can refer only to the files sent with it", file=name)
+        return path
 
 
 def read_text(path: Path, most_bytes: int) -> str:

@@ -1,18 +1,17 @@
 """From a scenario's floor and stations to the rows of its map and the name of every station."""
 
 from collections import Counter
-from pathlib import Path
 
 from scenarios import limits
 from scenarios.errors import InputError
-from scenarios.files import read_text
+from scenarios.files import Folder, read_text
 from scenarios.schema import FloorSpec, ScenarioSpec, StationSpec
 from warehouse.floor import LETTERS, STATION_LETTERS
 
 KINDS = {letter: kind for kind, letter in STATION_LETTERS.items()}
 
 
-def resolve_floor(spec: ScenarioSpec, folder: Path) -> None:
+def resolve_floor(spec: ScenarioSpec, folder: Folder) -> None:
     """Leave the floor as `map` text with all stations drawn in, and list every station."""
     rows = _read_rows(spec.floor, folder)
     grid = [list(row) for row in rows]
@@ -34,13 +33,13 @@ def resolve_floor(spec: ScenarioSpec, folder: Path) -> None:
     spec.floor = FloorSpec(map="".join("".join(row) + "\n" for row in grid), cell_m=spec.floor.cell_m)
 
 
-def _read_rows(floor: FloorSpec, folder: Path) -> list[str]:
+def _read_rows(floor: FloorSpec, folder: Folder) -> list[str]:
     if floor.file is None:
         return _parse_rows(floor.map or "", "floor.map")
     try:
-        return _parse_rows(read_text(folder / floor.file, limits.SCENARIO_BYTES), "map")
+        return _parse_rows(read_text(folder.file(floor.file), limits.SCENARIO_BYTES), "map")
     except InputError as error:
-        raise error.in_file(folder / floor.file) from None
+        raise error.in_file(folder.file(floor.file)) from None
 
 
 def _parse_rows(text: str, place: str) -> list[str]:

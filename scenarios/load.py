@@ -1,30 +1,29 @@
 """From a scenario file to a resolved scenario."""
 
-import copy
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from scenarios import checks, defaults, limits
+from scenarios.agents import check_algorithms
 from scenarios.builtins import DEFAULT, builtin_paths
 from scenarios.errors import InputError, suggestion
-from scenarios.files import read_text
+from scenarios.files import Folder, read_text
 from scenarios.floors import resolve_floor
 from scenarios.order_logs import read_order_log
+from scenarios.overrides import Overrides, with_overrides
 from scenarios.scenario import Scenario
 from scenarios.schema import ScenarioSpec
 from scenarios.validation import validate
 
-Overrides = Mapping[str, object]  # by dotted key, such as "fleet.robots"
 
-
-def load(source: str | Path | None = None, overrides: Overrides | None = None) -> Scenario:
-    """Load a file or a built-in scenario."""
+def load(source: str | Path | None = None, overrides: Overrides | None = None, *, trusted: bool = True) -> Scenario:
+    """Load a file or a built-in scenario. One that is not trusted can read only its own folder, and import nothing."""
     path = locate(source)
     try:
         document = parse(read_text(path, limits.SCENARIO_BYTES))
-        scenario = resolve(with_overrides(document, overrides or {}), path.parent, path.stem)
+        scenario = resolve(with_overrides(document, overrides or {}), Folder(path.parent, trusted), path.stem)
     except InputError as error:
         raise error.in_file(path) from None
     scenario.source = str(source or DEFAULT)
@@ -55,20 +54,12 @@ def parse(text: str) -> dict[str, Any]:
         raise InputError(f"not valid TOML: {error}") from None
 
 
-def with_overrides(document: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
-    changed = copy.deepcopy(dict(document))
-    for dotted, value in overrides.items():
-        section, _, key = dotted.partition(".")
-        if isinstance(changed.setdefault(section, {}), dict):
-            changed[section][key] = value
-    return changed
-
-
-def resolve(document: Mapping[str, Any], folder: Path, fallback_name: str = "scenario") -> Scenario:
+def resolve(document: Mapping[str, Any], folder: Folder, fallback_name: str = "scenario") -> Scenario:
     """Check a parsed scenario, read the files that it names in a folder, and fill in every default."""
     spec = validate(document)
     scenario = Scenario(spec, unset=_unset_keys(spec))
     defaults.fill_names(spec, fallback_name)
+    check_algorithms(spec, folder.trusted)
     defaults.fill_agents(spec)
     resolve_floor(spec, folder)
     checks.check_before_building(scenario)

@@ -10,7 +10,7 @@ import numpy as np
 
 from scenarios import limits
 from scenarios.errors import InputError, suggestion
-from scenarios.files import read_text
+from scenarios.files import Folder, read_text
 from scenarios.schema import DemandSpec, StationSpec
 from warehouse.demand import Arrivals
 from warehouse.floor import Floor
@@ -18,8 +18,8 @@ from warehouse.floor import Floor
 COLUMNS = ("time", "pick", "drop")
 
 
-def read_order_log(demand: DemandSpec, folder: Path, floor: Floor, stations: list[StationSpec]) -> Arrivals:
-    path = folder / str(demand.file)
+def read_order_log(demand: DemandSpec, folder: Folder, floor: Floor, stations: list[StationSpec]) -> Arrivals:
+    path = folder.file(str(demand.file))
     reader = csv.DictReader(io.StringIO(read_text(path, 200 * limits.ORDER_ROWS)), restval="")
     for column in COLUMNS:
         if column not in (reader.fieldnames or ()):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from scenarios import limits
 
@@ -129,6 +129,7 @@ class AgentSpec(Section):
     alpha: Annotated[float, Field(gt=0, le=1)] | None = None
     lam: Share | None = Field(default=None, alias="lambda")
     gamma: Annotated[float, Field(gt=0, le=1)] = 1.0
+    options: dict[str, JsonValue] = {}  # for an agent of the user's own
 
     @model_validator(mode="after")
     def _undiscounted_lanes(self) -> Self:
