@@ -66,6 +66,11 @@ class Scenario:
         place = list(self.floor.place(cell))
         return next(station.name for station in self.spec.stations if station.at == place)
 
+    def to_metres(self, x: int, y: int) -> tuple[float, float]:
+        """The centre of a cell in the map's frame, in which y runs up."""
+        cell_m = self.spec.floor.cell_m
+        return (x + 0.5) * cell_m, (self.floor.height - y - 0.5) * cell_m
+
     def shifts_in(self, condition: str) -> int:
         evaluation = self.spec.evaluation
         return (evaluation.shifts if condition == "deployed" else evaluation.other_shifts) or 0

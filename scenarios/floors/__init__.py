@@ -5,6 +5,7 @@ from collections import Counter
 from scenarios import limits
 from scenarios.errors import InputError
 from scenarios.files import Folder, read_text
+from scenarios.floors.movingai import to_map_text
 from scenarios.schema import FloorSpec, ScenarioSpec, StationSpec
 from warehouse.floor import LETTERS, STATION_LETTERS
 
@@ -37,7 +38,7 @@ def _read_rows(floor: FloorSpec, folder: Folder) -> list[str]:
     if floor.file is None:
         return _parse_rows(floor.map or "", "floor.map")
     try:
-        return _parse_rows(read_text(folder.file(floor.file), limits.SCENARIO_BYTES), "map")
+        return _parse_rows(to_map_text(read_text(folder.file(floor.file), limits.SCENARIO_BYTES)), "map")
     except InputError as error:
         raise error.in_file(folder.file(floor.file)) from None
 
