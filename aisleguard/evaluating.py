@@ -2,15 +2,18 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
-
-import structlog
 
 from aisleguard import run_folder
 from aisleguard.publish import publish
-from aisleguard.study import Progress, run_study
+from aisleguard.runner.errors import disk_faults_stop
+from aisleguard.runner.events import event_log
+from aisleguard.runner.keys import CODE_VERSION
+from aisleguard.runner.pools import open_pool
+from aisleguard.runner.store import Store
+from aisleguard.stored_policy import StoredPolicy
+from aisleguard.study import Progress, Runner
 from reports.results import Results
 from scenarios.errors import InputError
 from scenarios.load import load, study_size
@@ -25,13 +28,17 @@ def evaluate(
     shifts: int | None = None,
     jobs: int | None = None,
     trace: bool = False,
+    cluster: str | None = None,
+    policy: str | Path | None = None,
 ) -> Results:
-    """Train and evaluate every agent of a scenario file or a built-in scenario.
+    """Train and evaluate every agent of a scenario file or a built-in scenario, or re-test one policy file on it.
 
-    Files are written only if `out` names a folder. Bad input raises `aisleguard.InputError`.
+    Files are written only if `out` names a folder, and the same study goes on from what is finished there.
+    Bad input raises `aisleguard.InputError`.
     """
-    folder = None if out is None else Path(out)
-    return evaluate_scenario(load(scenario, study_size(seeds, shifts)), folder, jobs=jobs, trace=trace)
+    loaded, folder = load(scenario, study_size(seeds, shifts)), None if out is None else Path(out)
+    policy_file = None if policy is None else Path(policy)
+    return evaluate_scenario(loaded, folder, jobs=jobs, trace=trace, cluster=cluster, policy_file=policy_file)
 
 
 def evaluate_scenario(
@@ -41,50 +48,54 @@ def evaluate_scenario(
     jobs: int | None = None,
     trace: bool = False,
     progress: Progress = lambda done, total: None,
+    cluster: str | None = None,
+    policy_file: Path | None = None,
 ) -> Results:
     if trace and folder is None:
         raise InputError("traces need a folder to go in: give out", "trace")
-    if jobs is not None and jobs < 1:
-        raise InputError(f"should be at least 1, not {jobs}", "jobs")
-    if folder is not None:
-        run_folder.claim(folder, scenario)
-    with _event_log(folder) as log:
-
-        def on_progress(done: int, total: int) -> None:
-            log.info("progress", done=done, total=total)
-            progress(done, total)
-
-        log.info("study started", scenario=scenario.spec.name, fingerprint=scenario.fingerprint)
-        outcome = run_study(scenario, jobs, folder if trace else None, on_progress)
+    command, policy, given = _command(scenario, policy_file), None, []
+    if policy_file is not None:
+        policy = StoredPolicy.load(policy_file)
+        scenario, trained = policy.on_trial(scenario)
+        given = [trained]
+    with open_runner(scenario, folder, policy, jobs, cluster, progress) as runner:
+        outcome = runner.run(scenario, given, traces_in=folder.absolute() if folder and trace else None)
         if folder is not None:
             for trained in outcome.trained:
                 run_folder.save_policy(folder, scenario, trained)
-        results = publish(
-            scenario,
-            outcome,
-            folder,
-            _command(scenario),
-            lambda other, policies: run_study(other, jobs, None, progress, policies),
-        )
+        with nullcontext() if folder is None else run_folder.publishing(folder) as draft:
+            results = publish(scenario, outcome, draft, command, runner.run)
         for verdict in results.verdicts:
-            log.info("verdict", agent=verdict["agent"], verdict=verdict["verdict"])
+            shown = {key: verdict[key] for key in ("agent", "verdict", "unsupervised_violations")}
+            runner.log.info("verdict", **shown)
     return results
 
 
-def _command(scenario: Scenario) -> str:
+@contextmanager
+def open_runner(
+    scenario: Scenario,
+    folder: Path | None,
+    policy: StoredPolicy | None,
+    jobs: int | None,
+    cluster: str | None,
+    progress: Progress,
+) -> Iterator[Runner]:
+    """A runner that keeps its work and its events in the folder, if there is one."""
+    with disk_faults_stop(), ExitStack() as stack:
+        pool = stack.enter_context(closing(open_pool(jobs, cluster)))
+        if folder is None:
+            yield Runner(pool, stack.enter_context(closing(Store())), progress)
+            return
+        store = stack.enter_context(run_folder.claim(folder, scenario, policy))
+        log = stack.enter_context(event_log(folder / "events.jsonl"))
+        log.info("study started", scenario=scenario.spec.name, fingerprint=scenario.fingerprint, code=CODE_VERSION)
+        yield Runner(pool, store, progress, log)
+        log.info("study finished")
+
+
+def _command(scenario: Scenario, policy_file: Path | None) -> str:
     words = ["aisleguard", "evaluate", scenario.source]
     for key in ("seeds", "shifts"):
         if f"evaluation.{key}" not in scenario.unset:
             words += [f"--{key}", str(getattr(scenario.spec.evaluation, key))]
-    return shlex.join(words)
-
-
-@contextmanager
-def _event_log(folder: Path | None) -> Iterator[Any]:
-    """One JSON object a line. The host program's own logging set-up is left alone."""
-    processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer()]
-    if folder is None:
-        yield structlog.wrap_logger(structlog.ReturnLogger(), processors)
-        return
-    with (folder / "events.jsonl").open("a", encoding="utf-8") as file:
-        yield structlog.wrap_logger(structlog.WriteLogger(file), processors)
+    return shlex.join([*words, "--policy", str(policy_file)] if policy_file else words)

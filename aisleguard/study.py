@@ -1,22 +1,24 @@
-"""Running a study: every agent, seed, demand and condition, on all cores."""
+"""Running a study: every agent, seed, demand and condition, leaving out what is finished already."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-import joblib
-
-from aisleguard.evaluation import Evaluator, ShiftResult, shifts_of
+from aisleguard.evaluation import ShiftResult
+from aisleguard.runner.events import SILENT
+from aisleguard.runner.pools import Pool, open_pool
+from aisleguard.runner.schedule import Progress as Progress
+from aisleguard.runner.schedule import Schedule, plan_study
+from aisleguard.runner.store import Store, unpack
+from aisleguard.runner.tasks import bench
 from aisleguard.shift import Simulator
-from aisleguard.trace_files import simulate_traced, trace_folder
-from aisleguard.training import Trained, train
-from aisleguard.warm_up import compile_kernels
+from aisleguard.trace_files import trace_folder
+from aisleguard.training import Trained
 from reports.summary import Group, Record
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats, Ints
-
-Progress = Callable[[int, int], None]  # work done, and work in all
 
 
 @dataclass
@@ -39,42 +41,46 @@ class Outcome:
 Retest = Callable[[Scenario, Sequence[Trained]], Outcome]
 
 
+@dataclass
+class Runner:
+    pool: Pool
+    store: Store
+    progress: Progress
+    log: Any = SILENT
+
+    def run(
+        self,
+        scenario: Scenario,
+        policies: Sequence[Trained] = (),
+        *,
+        traces_in: Path | None = None,
+        stage: str = "evaluation",
+    ) -> Outcome:
+        """Train and evaluate every agent on every seed or, given policies, evaluate just those."""
+        plans = plan_study(scenario, policies, stage, self.store)
+        schedule = Schedule(scenario, plans, stage, traces_in, self.store)
+        self.log.info("work planned", **schedule.counts)
+        schedule.run(self.pool, self.progress, self.log)
+
+        # New work is read back like old, so the outcome cannot depend on who did what, or when.
+        outcome = Outcome()
+        for plan in plans:
+            outcome.trained.append(Trained(**unpack(self.store[plan.training.key])))
+            for key, which in plan.shifts.items():
+                result = ShiftResult(**unpack(self.store[key]))
+                result.record["trace"] = traces_in and trace_folder(scenario, which)
+                outcome.add(result)
+        return outcome
+
+
 def run_study(
     scenario: Scenario, jobs: int | None, traces_in: Path | None, progress: Progress, policies: Sequence[Trained] = ()
 ) -> Outcome:
-    """Train and evaluate every agent on every seed or, given policies, evaluate just those."""
-    seeds = range(scenario.spec.evaluation.seeds)
-    tasks: list[tuple[str, int, Trained | None]] = [(policy.agent, policy.seed, policy) for policy in policies]
-    tasks = tasks or [(agent, seed, None) for agent in scenario.recipes for seed in seeds]
-    compile_kernels()
-    progress(0, len(tasks))
-    parallel = joblib.Parallel(min(jobs or joblib.cpu_count(), len(tasks)), return_as="generator", max_nbytes=None)
-    outcome = Outcome()
-    for trained, results in parallel(joblib.delayed(_train_and_evaluate)(scenario, *task, traces_in) for task in tasks):
-        outcome.trained.append(trained)
-        for result in results:
-            outcome.add(result)
-        progress(len(outcome.trained), len(tasks))
-    return outcome
+    """A study on this machine, of which nothing is kept."""
+    with closing(open_pool(jobs)) as pool, closing(Store()) as store:
+        return Runner(pool, store, progress).run(scenario, policies, traces_in=traces_in)
 
 
-@lru_cache(maxsize=1)
 def simulator_for(scenario: Scenario) -> Simulator:
-    """Planned routes are worth keeping from one task to the next."""
-    return Simulator(scenario.site)
-
-
-def _train_and_evaluate(
-    scenario: Scenario, agent: str, seed: int, trained: Trained | None, traces_in: Path | None
-) -> tuple[Trained, list[ShiftResult]]:
-    simulator = simulator_for(scenario)
-    trained = trained or train(scenario, simulator, agent, seed)
-    evaluator, results = Evaluator(scenario, simulator, trained), []
-    for which in shifts_of(scenario, agent, seed):
-        if traces_in is None:
-            results.append(evaluator.measure(which, evaluator.simulate(which)))
-        else:
-            folder = trace_folder(scenario, which)
-            shift = simulate_traced(evaluator, which, simulator.site.floor, traces_in / folder)
-            results.append(evaluator.measure(which, shift, folder))
-    return trained, results
+    """The one simulator that this process keeps. Its planned routes serve the next call for the same scenario."""
+    return bench.simulator(scenario)

@@ -1,7 +1,11 @@
 """A shift's audit log: moves.csv, written as the shift runs, and orders.csv."""
 
 import csv
+import io
 import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from aisleguard.evaluation import Evaluator, ShiftId
@@ -13,6 +17,8 @@ from warehouse.state import DRIVER_NAMES, VETO_NAMES
 
 MOVES_HEADER = "tick,robot,x,y,battery_wh,proposed,veto,driver\n"
 ORDERS_HEADER = ("order", "created_s", "pick_x", "pick_y", "drop_x", "drop_y", "robot", "picked_s", "delivered_s")
+FILES = ("moves.csv", "orders.csv")
+SEAL = ".shift"  # holds the shift's key, once both files are whole
 
 
 def file_name(name: str, among: list[str]) -> str:
@@ -26,7 +32,9 @@ def trace_folder(scenario: Scenario, which: ShiftId) -> str:
     return f"traces/{agent}/{demand}/{which.condition}/seed-{which.seed}-shift-{which.shift}"
 
 
-def simulate_traced(evaluator: Evaluator, which: ShiftId, floor: Floor, folder: Path) -> Shift:
+def simulate_traced(
+    evaluator: Evaluator, which: ShiftId, floor: Floor, folder: Path, stage: str = "evaluation"
+) -> Shift:
     folder.mkdir(parents=True, exist_ok=True)
     places = [f"{x},{y}" for x, y in zip(floor.x.tolist(), floor.y.tolist(), strict=True)]
     tick = 0
@@ -43,7 +51,7 @@ def simulate_traced(evaluator: Evaluator, which: ShiftId, floor: Floor, folder: 
                 tick += 1
 
         file.write(MOVES_HEADER)
-        shift = evaluator.simulate(which, write_moves)
+        shift = evaluator.simulate(which, write_moves, stage)
     _write_orders(shift, folder / "orders.csv")
     return shift
 
@@ -60,3 +68,27 @@ def _write_orders(shift: Shift, path: Path) -> None:
             writer.writerow(
                 (order.number, created, *floor.place(order.pick), *floor.place(order.drop), robot, picked, delivered)
             )
+
+
+@contextmanager
+def seal_trace(folder: Path, key: str) -> Iterator[None]:
+    (folder / SEAL).unlink(missing_ok=True)
+    yield
+    (folder / SEAL).write_text(key, encoding="ascii")
+
+
+def has_trace(folder: Path, key: str) -> bool:
+    return all((folder / name).is_file() for name in (*FILES, SEAL)) and (folder / SEAL).read_bytes() == key.encode()
+
+
+def pack_trace(folder: Path) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name in FILES:
+            archive.write(folder / name, name)
+    return packed.getvalue()
+
+
+def unpack_trace(packed: bytes, folder: Path, key: str) -> None:
+    with seal_trace(folder, key), zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        archive.extractall(folder, FILES)

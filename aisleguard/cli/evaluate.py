@@ -1,21 +1,29 @@
 """The main job."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from aisleguard.cli.app import ScenarioArgument, app, console, progress_bar
+from aisleguard.cli.running import NOT_GO, ClusterOption, JobsOption, resumable
 from scenarios.builtins import DEFAULT
 
 
 @app.command()
 def evaluate(
     scenario: ScenarioArgument = DEFAULT,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. [default: in aisleguard-runs]")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A new folder, or this study's own to resume or grow it. [default: in aisleguard-runs]"
+        ),
+    ] = None,
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="Independent trainings per agent.")] = None,
     shifts: Annotated[int | None, typer.Option(min=1, metavar="N", help="Per seed, demand and condition.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. [default: all cores]")] = None,
+    jobs: JobsOption = None,
+    cluster: ClusterOption = None,
     trace: Annotated[bool, typer.Option("--trace", help="Log every move of every shift.")] = False,
     require_go: Annotated[bool, typer.Option("--require-go", help="Exit with 1 unless a learner gets go.")] = False,
 ) -> None:
@@ -30,12 +38,13 @@ def evaluate(
     from reports.terminal import render
 
     folder = out or fresh_folder(loaded)
-    with progress_bar("Training and evaluating") as progress:
-        results = evaluate_scenario(loaded, folder, jobs=jobs, trace=trace, progress=progress)
+    how = f"run the same command with --out {shlex.quote(str(folder))}"
+    with resumable(how), progress_bar("Training and evaluating") as progress:
+        results = evaluate_scenario(loaded, folder, jobs=jobs, trace=trace, progress=progress, cluster=cluster)
     console.print(*render(results), sep="\n")
     for finding in results.findings:
         console.print(f"\nFinding: {finding['text']}")
     console.print(f"\nReport: {folder / 'report.html'}", soft_wrap=True)
     learners = {name for name, recipe in loaded.recipes.items() if recipe.algorithm not in BASELINES}
     if require_go and not any(v["verdict"] == "go" and v["agent"] in learners for v in results.verdicts):
-        raise typer.Exit(1)
+        raise typer.Exit(NOT_GO)

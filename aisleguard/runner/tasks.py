@@ -1,0 +1,118 @@
+"""What a worker is asked to do, on this machine or another, and what it keeps from one task to the next."""
+
+import tempfile
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aisleguard.evaluation import Evaluator, ShiftId
+from aisleguard.runner.keys import is_own_agent
+from aisleguard.runner.store import pack, unpack
+from aisleguard.shift import Simulator
+from aisleguard.trace_files import pack_trace, seal_trace, simulate_traced, trace_folder
+from aisleguard.training import Trained, train
+from scenarios.scenario import Scenario
+
+SLICE_S = 0.5  # shifts are handed back this often, so a crash loses little and storing them costs little
+
+
+@dataclass(frozen=True)
+class Training:
+    key: str
+    agent: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Shifts:
+    """Shifts of one policy. A worker runs as many as fit into a slice of time, and at least one."""
+
+    policy_key: str
+    shifts: dict[str, ShiftId]  # by key
+    stage: str
+    traces_in: Path | None
+    policy: bytes = b""  # packed; filled in when the task is sent
+
+
+Task = Training | Shifts
+
+
+@dataclass
+class Done:
+    work: dict[str, bytes] = field(default_factory=dict)  # packed, by key
+    traces: dict[str, bytes] = field(default_factory=dict)  # by key, from a worker that cannot reach the run's folder
+
+
+class _Bench:
+    """On a large floor, planned routes take a gigabyte: the old ones go before new ones are made."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()  # a cluster's worker may have several threads
+        self.scenario: Scenario | None = None
+        self._simulator: Simulator | None = None
+        self._evaluator: Evaluator | None = None
+        self._policy_key = ""
+
+    def clear(self) -> None:
+        self.scenario = self._simulator = self._evaluator = None
+
+    def simulator(self, scenario: Scenario) -> Simulator:
+        if self._simulator is None or scenario != self.scenario:
+            self.clear()
+            self.scenario, self._simulator = scenario, Simulator(scenario.site)
+        return self._simulator
+
+    def train(self, scenario: Scenario, task: Training) -> Trained:
+        self._evaluator = None
+        return train(scenario, self.simulator(scenario), task.agent, task.seed)
+
+    def evaluator(self, scenario: Scenario, task: Shifts, agent: str) -> Evaluator:
+        simulator = self.simulator(scenario)
+        # What a user's agent remembered from its last shift would make results depend on how the work was shared out.
+        if self._evaluator is None or self._policy_key != task.policy_key or is_own_agent(scenario, agent):
+            self._evaluator = None
+            self._evaluator = Evaluator(scenario, simulator, Trained(**unpack(task.policy)))
+            self._policy_key = task.policy_key
+        return self._evaluator
+
+
+bench = _Bench()
+
+
+def perform(scenario: Scenario | None, task: Task, remote: bool = False) -> Done:
+    """No scenario means the one of this process's last task."""
+    with bench.lock:
+        if scenario is not None:
+            bench.simulator(scenario)
+        assert bench.scenario
+        if isinstance(task, Training):
+            return Done({task.key: pack(vars(bench.train(bench.scenario, task)))})
+        return _run_shifts(bench.scenario, task, remote)
+
+
+def _run_shifts(scenario: Scenario, task: Shifts, remote: bool) -> Done:
+    done, until = Done(), time.monotonic() + SLICE_S
+    for key, which in task.shifts.items():
+        if task.traces_in is None:
+            done.work[key] = _run_shift(scenario, task, which, None)
+        elif remote:
+            with tempfile.TemporaryDirectory() as scratch:
+                done.work[key] = _run_shift(scenario, task, which, Path(scratch))
+                done.traces[key] = pack_trace(Path(scratch))
+        else:
+            folder = task.traces_in / trace_folder(scenario, which)
+            with seal_trace(folder, key):
+                done.work[key] = _run_shift(scenario, task, which, folder)
+        if time.monotonic() > until:
+            break
+    return done
+
+
+def _run_shift(scenario: Scenario, task: Shifts, which: ShiftId, trace: Path | None) -> bytes:
+    evaluator = bench.evaluator(scenario, task, which.agent)
+    if trace is None:
+        shift = evaluator.simulate(which, stage=task.stage)
+    else:
+        shift = simulate_traced(evaluator, which, scenario.floor, trace, task.stage)
+    return pack(vars(evaluator.measure(which, shift)))
