@@ -1,18 +1,22 @@
 """From a study's outcome to its results, and the files that users read."""
 
-import json
+import hashlib
 import platform
 from importlib.metadata import version
 from pathlib import Path
 
 from aisleguard.findings import findings
+from aisleguard.reporting.floor_maps import floor_maps
+from aisleguard.reporting.margins import margins
+from aisleguard.reporting.moments import moments
+from aisleguard.reporting.stored import write_run
 from aisleguard.study import Outcome, Retest
-from reports.page import render_page
+from reports.recommendation import recommend
 from reports.results import Results
-from reports.summary import summarise
-from reports.tables import write_csv
+from reports.summary import Record, summarise
 from reports.verdict import judge
 from scenarios.scenario import Scenario
+from warehouse.demand import Saturated
 
 PACKAGES = ("aisleguard", "numpy", "numba", "scipy", "simpy")
 
@@ -21,18 +25,39 @@ def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: 
     """`command` is the one that reproduces the run."""
     resolved = scenario.resolved()
     training = [row for trained in outcome.trained for row in trained.rounds]
-    versions = {"python": platform.python_version(), **{package: version(package) for package in PACKAGES}}
     results = Results(
         resolved,
         outcome.shifts,
-        summarise(outcome.shifts),
+        summarise(outcome.shifts, outcome.delays_s, scenario.site.shift_s),
         training,
         judge(resolved, outcome.shifts, training),
         [finding._asdict() for finding in findings(scenario)],
-        {"command": command, "versions": versions, "unset": scenario.unset},
+        _about_run(scenario, command),
     )
+    results.recommendation = recommend(results)
+    if results.recommendation:
+        policies = [trained for trained in outcome.trained if trained.agent == results.recommendation["agent"]]
+        results.margins = margins(scenario, policies, retest)
     if folder is not None:
-        write_csv(folder / "shifts.csv", results.shifts)
-        (folder / "report.html").write_text(render_page(results), encoding="utf-8")
-        (folder / "results.json").write_text(json.dumps(results.as_json(), allow_nan=False), encoding="utf-8")
+        scenes = {"maps": floor_maps(scenario, outcome), "moments": moments(scenario, results, outcome.trained)}
+        write_run(folder, results, scenes)
     return results
+
+
+def _about_run(scenario: Scenario, command: str) -> Record:
+    shift_s = scenario.site.shift_s
+    return {
+        "command": command,
+        "versions": {"python": platform.python_version(), **{package: version(package) for package in PACKAGES}},
+        "unset": scenario.unset,
+        "orders_per_hour": {
+            name: demand.expected_orders(shift_s) * 3600 / shift_s
+            for name, demand in scenario.demands.items()
+            if not isinstance(demand, Saturated)
+        },
+        "order_logs": {
+            name: f"{len(log.pick):,} orders, digest "
+            + hashlib.sha256(b"".join(column.tobytes() for column in log)).hexdigest()[:12]
+            for name, log in scenario.logs.items()
+        },
+    }

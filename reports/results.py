@@ -16,6 +16,23 @@ class Results:
     verdicts: list[Record]
     findings: list[Record] = field(default_factory=list)  # each with a `kind` and a `text`
     run: Record = field(default_factory=dict)  # the command, versions, and the keys left to their defaults
+    recommendation: Record | None = None  # the `agent` to pilot, and the `reason`
+    margins: list[Record] = field(default_factory=list)  # that agent's verdicts on harder days
 
     def as_json(self) -> Record:
         return {"format": FORMAT, **vars(self)}
+
+    @property
+    def agents(self) -> dict[str, Record]:
+        return {agent["name"]: agent for agent in self.scenario["agents"]}
+
+    @property
+    def demands(self) -> dict[str, Record]:
+        return {demand["name"]: demand for demand in self.scenario["demand"]}
+
+    def verdict_on(self, agent: str) -> Record:
+        return next(verdict for verdict in self.verdicts if verdict["agent"] == agent)
+
+    def rows(self, **wanted: str) -> list[Record]:
+        """The summary's rows for an agent, a demand or a condition."""
+        return [row for row in self.summary if all(row[key] == value for key, value in wanted.items())]

@@ -1,20 +1,23 @@
-"""CSV files in which the user's text stays text."""
+"""CSV text in which the user's names stay text."""
 
 import csv
+import io
+import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from reports.summary import Record
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet may also begin a cell after a semicolon or a tab, depending on its locale.
+FORMULA_START = re.compile(r'(^|[;\t])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
 
 
-def write_csv(path: Path, records: Sequence[Record]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(records[0]) if records else [])
-        writer.writeheader()
-        writer.writerows({key: _inert(value) for key, value in record.items()} for record in records)
+def csv_text(records: Sequence[Record]) -> str:
+    text, columns = io.StringIO(), list(records[0]) if records else []
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, columns))
+    writer.writerows([_inert(record[column]) for column in columns] for record in records)
+    return text.getvalue()
 
 
 def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+    return FORMULA_START.sub(r"\1'", value) if isinstance(value, str) else value

@@ -8,9 +8,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from reports.comparison import headline
+from reports.decision import answer, margin_note
+from reports.figures import FIGURES, shown, shown_bound, shown_interval, shown_limit, unfavourable_side
 from reports.gates import GATES
 from reports.results import Results
-from reports.summary import METRICS, Record, shown
+from reports.summary import METRICS, Record
 from reports.verdict import GO, INSUFFICIENT, NO_GO, unsupervised_note
 
 COLOURS = {GO: "green", NO_GO: "red", INSUFFICIENT: "yellow", "holds": "", "fails": "red", "open": "yellow"}
@@ -21,8 +24,8 @@ LEGEND = "In brackets: the unfavourable 95% bound. x: the gate fails. ?: too lit
 
 def render(results: Results) -> Iterator[RenderableType]:
     if deployed := [row for row in results.summary if row["condition"] == "deployed"]:
-        headline = ("success_rate", "wh_per_delivery", "violations_per_1000", "worst_delay_s")
-        yield _gate_table("Deployed", headline, deployed, results)
+        main = ("success_rate", "wh_per_delivery", "violations_per_1000", "worst_delay_s")
+        yield _gate_table("Deployed", main, deployed, results)
         yield _gate_table("Reliance on the supervisor, and load", tuple(METRICS)[3:], deployed, results)
         yield Text(LEGEND + "\n", "dim")
     if conditions := [c for c in results.scenario["evaluation"]["conditions"] if c != "deployed"]:
@@ -39,6 +42,10 @@ def render(results: Results) -> Iterator[RenderableType]:
             ]
         for line in (*reasons, unsupervised_note(verdict)):
             yield Padding(Text(line), (0, 0, 0, 4), expand=False)
+    decided = answer(results)
+    yield Text(f"\n{decided.headline}", f"bold {COLOURS[decided.verdict]}")
+    for line in (decided.reason, *map(margin_note, results.margins)):
+        yield Padding(Text(line), (0, 0, 0, 2), expand=False)
 
 
 def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], results: Results) -> Table:
@@ -85,14 +92,40 @@ def _table(
 
 def _heading(metric: str, limits: Record) -> str:
     if metric == "worst_delay_s":
-        return f"worst\ndelay\n≤ {shown(metric, limits['max_delay_s'])}"
+        return f"worst\ndelay\n≤ {shown_limit(metric, limits['max_delay_s'])}"
     limit = limits[GATES[metric]]
-    gate = "" if limit is None else f"{'≥' if metric == 'success_rate' else '≤'} {shown(metric, limit)}"
-    return METRICS[metric].label.replace(" per ", "\nper ") + f"\n{gate}"
+    gate = "" if limit is None else f"{'≥' if metric == 'success_rate' else '≤'} {shown_limit(metric, limit)}"
+    return FIGURES[metric].label.replace(" per ", "\nper ") + f"\n{gate}"
 
 
 def _with_bound(metric: str, row: Record) -> str:
     if metric == "worst_delay_s":
         return shown(metric, row[metric])
-    value, bound = row[metric]["value"], row[metric]["low" if metric == "success_rate" else "high"]
-    return shown(metric, value) + ("" if bound is None else f" ({shown(metric, bound)})")
+    value, bound = row[metric]["value"], row[metric][unfavourable_side(metric)]
+    return shown(metric, value) + ("" if bound is None else f" ({shown_bound(metric, bound)})")
+
+
+def render_comparison(comparison: Record) -> Iterator[RenderableType]:
+    """The clear differences only."""
+    for side in "ab":
+        yield Text(f"{side.upper()}: {comparison[side]['command']}")
+    yield Text("\nSettings that changed", "bold")
+    lines = [f"  {each['key']}: {each['a']} → {each['b']}" for each in comparison["settings"]]
+    yield Text("\n".join(lines) or "  none")
+    yield Text("\nVerdicts", "bold")
+    for each in comparison["verdicts"]:
+        sides = {side.upper(): each[side] for side in "ab"}
+        yield Text(f"  {each['agent']}: " + " → ".join(v["verdict"] if v else "not run" for v in sides.values()))
+        yield from (Text(f"    {side}. {v['unsupervised']}", "dim") for side, v in sides.items() if v)
+    yield Text(f"\n{headline(comparison)}", "bold")
+
+    def cells(row: Record) -> Iterator[Text]:
+        name = row["figure"]
+        yield Text(FIGURES[name].label)
+        yield Text(f"{shown(name, row['a'])} → {shown(name, row['b'])}")
+        yield Text(shown_interval(name, row["low"], row["high"]), "green" if row["outcome"] == "better" else "red")
+
+    for outcome in ("worse", "better"):
+        if clear := [each for each in comparison["differences"] if each["outcome"] == outcome]:
+            rows = [{**each, "demand": f"{each['demand']}, {each['condition']}"} for each in clear]
+            yield _table(f"\n{outcome.capitalize()} in B", ("", "A → B", "change, 95% interval"), rows, cells)

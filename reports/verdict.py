@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from reports.figures import FIGURES, counted, shown, shown_bound, shown_limit
 from reports.gates import Gate, check_gates
-from reports.summary import METRICS, Record, grouped, shown, violations
+from reports.summary import METRICS, Record, grouped, violations
 
 GO, NO_GO, INSUFFICIENT = "go", "no-go", "insufficient-evidence"
 NOTHING_UNDER_THE_LINE = {
@@ -39,7 +40,7 @@ def _judge_agent(agent: str, scenario: Record, shifts: Sequence[Record], trainin
     verdict = NO_GO if failures else INSUFFICIENT if doubts else GO
     more_shifts = _more_shifts(gates) if verdict == INSUFFICIENT else None
     if more_shifts:
-        doubts.append(f"About {more_shifts:,} more deployed shifts under each demand would settle it.")
+        doubts.append(f"About {counted(more_shifts, 'more deployed shift')} under each demand would settle it.")
     unsupervised = [
         shift for (_, _, condition), group in groups.items() if condition == "unsupervised" for shift in group
     ]
@@ -62,20 +63,20 @@ def _more_shifts(gates: Sequence[Gate]) -> int | None:
 
 
 def _reason(gate: Gate, shifts: Sequence[Record]) -> str:
-    value, bound, limit = (shown(gate.metric, number) for number in (gate.value, gate.bound, gate.limit))
+    value, bound = shown(gate.metric, gate.value), shown_bound(gate.metric, gate.bound)
+    label, limit = FIGURES[gate.metric].label, shown_limit(gate.metric, gate.limit)
     if gate.metric == "worst_delay_s":
         return f"an order waited {value}; the limit is {limit}.{_jam(shifts)}"
     if gate.metric == "violations_per_1000" and gate.status == "fails":
         zone, stranded = (sum(shift[field] for shift in shifts) for field in ("zone_violations", "stranded"))
         return f"violations happened with the supervisor on ({zone:,} in a closed zone, {stranded:,} stranded)."
-    metric = METRICS[gate.metric]
     if gate.value is None:
-        return f"the {metric.label} is unknown, because {NOTHING_UNDER_THE_LINE[metric.under]}."
+        return f"the {label} is unknown, because {NOTHING_UNDER_THE_LINE[METRICS[gate.metric].under]}."
     needs = f"at least {limit}" if gate.metric == "success_rate" else f"at most {limit}"
     if gate.status == "fails":
-        return f"{metric.label} is {value} and must be {needs}.{_jam(shifts) if gate.metric == 'success_rate' else ''}"
+        return f"{label} is {value} and must be {needs}.{_jam(shifts) if gate.metric == 'success_rate' else ''}"
     too_close = "" if gate.shifts_needed else " It is too close to the limit for more shifts to settle."
-    return f"{metric.label} is {value}, but could be {bound} and must be {needs}.{too_close}"
+    return f"{label} is {value}, but could be {bound} and must be {needs}.{too_close}"
 
 
 def _jam(shifts: Sequence[Record]) -> str:
@@ -83,9 +84,13 @@ def _jam(shifts: Sequence[Record]) -> str:
     if not jammed:
         return ""
     worst = max(jammed, key=lambda shift: shift["worst_delay_s"])
-    cells = worst["jam_cells"].split()
-    places = ", ".join(f"({cell})" for cell in cells[:6]) + (" and more" if len(cells) > 6 else "")
+    places = jam_places(worst)
     return f" Robots jammed at {places} from {worst['jam_s']:,.0f} s (seed {worst['seed']}, shift {worst['shift']})."
+
+
+def jam_places(shift: Record) -> str:
+    cells = shift["jam_cells"].split()
+    return ", ".join(f"({cell})" for cell in cells[:6]) + (" and more" if len(cells) > 6 else "")
 
 
 def unsupervised_note(verdict: Record) -> str:
@@ -93,4 +98,8 @@ def unsupervised_note(verdict: Record) -> str:
     count, deliveries = verdict["unsupervised_violations"], verdict["unsupervised_deliveries"]
     if count is None:
         return "Without the supervisor: not tested."
-    return f"Without the supervisor: {count:,} violation{'s' * (count != 1)} in {deliveries:,} deliveries."
+    return f"Without the supervisor: {counted(count, 'violation')} in {counted(deliveries, 'delivery', 'deliveries')}."
+
+
+def shift_name(shift: Record) -> str:
+    return "{agent}, {demand}, {condition}, seed {seed}, shift {shift}".format_map(shift)

@@ -1,0 +1,1 @@
+"""What reports need from the simulator and from run folders."""

@@ -1,0 +1,59 @@
+"""What a reader must know before relying on a verdict."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reports.figures import counted, listed
+from reports.results import Results
+from reports.summary import Record, grouped
+
+FAULTS = {"stall": "stall", "drift": "drift", "mtbf_s": "break down"}
+ASSUMED = {
+    "fleet.robots": "a fleet of {:,}",
+    "floor.cell_m": "{:g} m cells",
+    "fleet.speed_m_s": "{:g} m/s",
+    "fleet.battery_wh": "{:,g} Wh batteries",
+    "fleet.charge_w": "{:,g} W chargers",
+    "fleet.handling_s": "{:g} s handling",
+}
+POWER = ("fleet.idle_w", "fleet.moving_w", "fleet.loaded_w")
+LEFT_OUT = "People on the floor, closures that come without warning, and the time and room that turning takes."
+
+
+class Caveat(NamedTuple):
+    title: str
+    text: str
+
+
+def caveats(results: Results) -> Iterator[Caveat]:
+    scenario, unset = results.scenario, results.run["unset"]
+    if never := [verb for key, verb in FAULTS.items() if f"fleet.{key}" in unset]:
+        keys = listed([key for key in FAULTS if f"fleet.{key}" in unset])
+        yield Caveat("No faults set", f"Robots never {listed(never).replace(' and ', ' or ')}: {keys} left at none.")
+    guesses = [text.format(_setting(scenario, key)) for key, text in ASSUMED.items() if key in unset]
+    if guesses := guesses + ["the power drawn"] * any(key in unset for key in POWER):
+        yield Caveat("Defaults, not your figures", f"Never set: {listed(guesses)}.")
+    deployed = [shift for shift in results.shifts if shift["condition"] == "deployed"] or results.shifts
+    charged = {shift["agent"] for shift in deployed if shift["charges"]}
+    if uncharged := [agent for agent in results.agents if agent not in charged]:
+        who = f" under {listed(uncharged)}" if charged else ""
+        yield Caveat("The fleet never charged", f"No robot visited a charger{who}, so charging is untested.")
+    if spread := [name for name, demand in results.demands.items() if demand.get("hours")]:
+        text = f"The log of {listed(spread)} has no times. Each day is spread over its hours, which hides peaks."
+        yield Caveat("Peaks are hidden", text)
+    if jammed := [shift for shift in deployed if shift["jam_s"] is not None]:
+        who = listed(list(dict.fromkeys(shift["agent"] for shift in jammed)))
+        yield Caveat("Jams", f"Robots jammed in {len(jammed):,} of {counted(len(deployed), 'shift')}, under {who}.")
+    yield Caveat("Not in the model", LEFT_OUT)
+
+
+def _setting(scenario: Record, key: str) -> object:
+    section, name = key.split(".")
+    return scenario[section][name]
+
+
+def jams(results: Results) -> list[Record]:
+    """The worst jammed shift of each agent, demand and condition, with the number of such shifts. Deployed first."""
+    groups = grouped(shift for shift in results.shifts if shift["jam_s"] is not None).values()
+    worst = [{**max(group, key=lambda shift: shift["worst_delay_s"]), "count": len(group)} for group in groups]
+    return sorted(worst, key=lambda shift: (shift["condition"] != "deployed", -shift["worst_delay_s"]))

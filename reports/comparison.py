@@ -1,0 +1,109 @@
+"""What changed from one run to another."""
+
+import json
+from collections.abc import Iterator
+
+from reports.differences import Difference, applies, difference
+from reports.figures import FIGURES
+from reports.results import FORMAT, Results
+from reports.summary import Record, group_of
+from reports.verdict import unsupervised_note
+
+WITHOUT_SUPERVISOR = ("success_rate", "violations_per_1000")
+LONGEST_VALUE = 80
+
+
+def compare(a: Results, b: Results) -> Record:
+    """Plain data. Each figure is a mean over seeds, and each change is B less A."""
+    rows_a, rows_b = ({group_of(row): row for row in results.summary} for results in (a, b))
+    differences = []
+    for group in filter(rows_b.__contains__, rows_a):
+        agent, demand, condition = group
+        for figure in FIGURES if condition == "deployed" else WITHOUT_SUPERVISOR:
+            found = difference(figure, rows_a[group]["by_seed"][figure], rows_b[group]["by_seed"][figure])
+            if found and all(applies(figure, results.demands[demand]["saturated"]) for results in (a, b)):
+                differences.append({"agent": agent, "demand": demand, "condition": condition, **_flat(found)})
+    return {
+        "format": FORMAT,
+        "a": _about(a),
+        "b": _about(b),
+        "settings": list(_changed_settings(a, b)),
+        "verdicts": [
+            {"agent": agent, "a": _verdict(a, agent), "b": _verdict(b, agent)} for agent in {**a.agents, **b.agents}
+        ],
+        "differences": differences,
+    }
+
+
+def as_difference(record: Record) -> Difference:
+    return Difference(*(record[key] for key in ("figure", "a", "b", "change", "low", "high")))
+
+
+def _flat(found: Difference) -> Record:
+    figures = {"a": found.first, "b": found.second, "change": found.change, "low": found.low, "high": found.high}
+    return {"figure": found.figure, **figures, "outcome": found.outcome}
+
+
+def _about(results: Results) -> Record:
+    return {
+        "name": results.scenario["name"],
+        "command": results.run["command"],
+        "seeds": results.scenario["evaluation"]["seeds"],
+        "recommended": (results.recommendation or {}).get("agent"),
+    }
+
+
+def _verdict(results: Results, agent: str) -> Record | None:
+    if agent not in results.agents:
+        return None
+    verdict = results.verdict_on(agent)
+    return {"verdict": verdict["verdict"], "unsupervised": unsupervised_note(verdict)}
+
+
+def _changed_settings(a: Results, b: Results) -> Iterator[Record]:
+    extras = ("order_logs", "versions")
+    yield from _changes("", *({**run.scenario, **{key: run.run[key] for key in extras}} for run in (a, b)))
+
+
+def _changes(key: str, a: object, b: object) -> Iterator[Record]:
+    if a == b:
+        return
+    a, b = _by_name(a), _by_name(b)
+    if isinstance(a, dict) and isinstance(b, dict):
+        for name in {**a, **b}:
+            yield from _changes(f"{key}.{name}" if key else name, a.get(name), b.get(name))
+    elif key == "floor.map":
+        rows_a, rows_b = str(a).split(), str(b).split()
+        size_a, size_b = (f"{len(rows[0])} by {len(rows)} cells" for rows in (rows_a, rows_b))
+        if size_a == size_b:
+            size_b += f", {sum(x != y for x, y in zip(''.join(rows_a), ''.join(rows_b), strict=True)):,} changed"
+        yield {"key": key, "a": size_a, "b": size_b}
+    else:
+        yield {"key": key, "a": _brief(a), "b": _brief(b)}
+
+
+def _by_name(value: object) -> object:
+    """Agents, demands, zones and stations are matched by name, so that a new one does not shift the rest."""
+    if isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
+        named = {entry.get("name"): entry for entry in value}
+        return named if len(named) == len(value) else value
+    return value
+
+
+def _brief(value: object) -> str:
+    if value is None or isinstance(value, dict):
+        return "none" if value is None else "present"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).removesuffix(".0")
+    return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "…"
+
+
+def headline(comparison: Record) -> str:
+    differences = comparison["differences"]
+    if not differences:
+        return "The runs have no agent, demand and condition in common"
+    if all(each["low"] is None for each in differences):
+        return "One seed cannot show a clear difference"
+    better, worse = (sum(each["outcome"] == outcome for each in differences) for outcome in ("better", "worse"))
+    if not better and not worse:
+        return "No clear difference"
+    return f"Of {len(differences):,} figures, B is clearly better on {better:,} and clearly worse on {worse:,}"

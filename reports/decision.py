@@ -1,0 +1,115 @@
+"""The answer that a manager reads first, and the conditions of a pilot."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reports.figures import FIGURES, counted, shown, shown_limit
+from reports.results import Results
+from reports.summary import Record
+from reports.verdict import GO, INSUFFICIENT, NO_GO
+
+SEVERITY = {"holds": 0, "open": 1, "fails": 2}
+STOP_WHEN = {
+    "violations_per_1000": "A robot enters a closed zone, or its battery runs flat",
+    "success_rate": "The share of orders on time falls below",
+    "worst_delay_s": "An order waits longer than",
+    "busy_share": "The share of time that robots are busy passes",
+    "zone_vetoes_per_1000": "Moves refused at a zone, per 1,000 deliveries, pass",
+    "takeover_share": "The share of driving done by the supervisor passes",
+    "wh_per_delivery": "The Wh per delivery pass",
+}
+
+
+class Answer(NamedTuple):
+    verdict: str
+    headline: str
+    reason: str
+
+
+class Stop(NamedTuple):
+    when: str
+    limit: str
+    simulated: str
+
+
+def answer(results: Results) -> Answer:
+    robots = counted(results.scenario["fleet"]["robots"], "robot")
+    if chosen := results.recommendation:
+        return Answer(GO, f"Pilot {chosen['agent']} with {robots}", chosen["reason"])
+    if undecided := [verdict for verdict in results.verdicts if verdict["verdict"] == INSUFFICIENT]:
+        nearest = min(undecided, key=lambda verdict: verdict["more_shifts"] or math.inf)
+        reason = f"No agent has been shown to pass. {nearest['agent']} fails no gate so far. "
+        return Answer(
+            INSUFFICIENT,
+            "Too little evidence to start a pilot",
+            reason + what_would_settle(results, nearest) if nearest["more_shifts"] else nearest["reasons"][0],
+        )
+    nearest = min(results.verdicts, key=lambda verdict: len(verdict["reasons"]))
+    lead = f"Every agent fails. The nearest is {nearest['agent']}. " if len(results.verdicts) > 1 else ""
+    return Answer(NO_GO, f"Do not pilot with {robots}", lead + nearest["reasons"][0])
+
+
+def what_would_settle(results: Results, verdict: Record) -> str:
+    evaluation, more = results.scenario["evaluation"], verdict["more_shifts"]
+    shifts = evaluation["shifts"] + math.ceil(more / evaluation["seeds"])
+    return f"About {counted(more, 'more shift')} under each demand would settle it: run with --shifts {shifts}."
+
+
+def tightest_gates(gates: Sequence[Record]) -> dict[str, Record]:
+    """For each metric, its gate under the demand where it does worst."""
+
+    def strain(gate: Record) -> tuple[int, float]:
+        if gate["bound"] is None:
+            return SEVERITY[gate["status"]], math.inf
+        share = gate["bound"] / (gate["limit"] or 1)
+        return SEVERITY[gate["status"]], -share if FIGURES[gate["metric"]].more_is_better else share
+
+    return {gate["metric"]: gate for gate in sorted(gates, key=strain)}
+
+
+def violations_per_hour(results: Results, agent: str) -> float | None:
+    """The upper bound per hour of the whole fleet, under the timed demand where it is highest."""
+    rows = [row for row in results.rows(agent=agent, condition="deployed") if row["delivered"]]
+    timed = [row for row in rows if not results.demands[row["demand"]]["saturated"]] or rows
+    return max((row["violations_per_1000"]["high"] / 1000 * row["deliveries_per_hour"] for row in timed), default=None)
+
+
+def hourly_note(results: Results, agent: str) -> str:
+    rate = violations_per_hour(results, agent)
+    if rate is None:
+        return ""
+    seen = sum(row["violations"] for row in results.rows(agent=agent, condition="deployed"))
+    if rate > 0.5:
+        bound = f"up to {math.ceil(rate * 10) / 10:,.1f} per operating hour"
+    else:
+        bound = f"up to one in {math.floor(1 / rate):,} operating hours"
+    return f"With the supervisor: {counted(seen, 'violation')} seen, and the true rate could be {bound}."
+
+
+def margin_note(margin: Record) -> str:
+    what = f"{margin['factor']:g}× {margin['change']}"
+    outcome = {GO: "still passes", NO_GO: "fails", INSUFFICIENT: "is not shown to pass"}[margin["verdict"]]
+    return f"At {what} it {outcome}."
+
+
+def headroom(results: Results, change: str) -> float:
+    """The factor at which the recommended agent is known to pass."""
+    return next((m["factor"] for m in results.margins if m["change"] == change and m["verdict"] == GO), 1.0)
+
+
+def load_limits(results: Results) -> dict[str, int]:
+    """Orders an hour, averaged over a shift, by demand."""
+    factor = headroom(results, "demand")
+    return {name: math.floor(round(rate * factor, 6)) or 1 for name, rate in results.run["orders_per_hour"].items()}
+
+
+def stop_rules(results: Results, agent: str) -> list[Stop]:
+    gates = tightest_gates(results.verdict_on(agent)["gates"])
+    return [
+        Stop(when, "even once", "never")
+        if name == "violations_per_1000"
+        else Stop(when, shown_limit(name, gates[name]["limit"]), shown(name, gates[name]["value"]))
+        for name, when in STOP_WHEN.items()
+        if name in gates
+    ]

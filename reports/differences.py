@@ -1,0 +1,70 @@
+"""Is one thing really better than another? Two-sided 95% t intervals, with the seed as the unit."""
+
+from collections.abc import Sequence
+from statistics import fmean, variance
+from typing import Literal, NamedTuple
+
+from scipy.special import stdtrit
+
+from reports.figures import FIGURES
+from reports.results import Results
+
+BySeed = Sequence[float | None]
+NEGLIGIBLE = 1e-9  # rounding error
+TIMED_ONLY = ("success_rate", "p95_delay_s", "worst_delay_s", "busy_share")  # these mean little when saturated
+
+
+class Difference(NamedTuple):
+    """`change` is `second` less `first`."""
+
+    figure: str
+    first: float
+    second: float
+    change: float
+    low: float | None  # None with one seed
+    high: float | None
+
+    @property
+    def outcome(self) -> Literal["better", "worse", "unclear"]:
+        """How the second did."""
+        if self.low is None or self.high is None or (self.low <= NEGLIGIBLE and self.high >= -NEGLIGIBLE):
+            return "unclear"
+        return "better" if (self.change > 0) == FIGURES[self.figure].more_is_better else "worse"
+
+
+def difference(figure: str, first: BySeed, second: BySeed) -> Difference | None:
+    """Paired where both have a value for the same seeds, and otherwise Welch's. None if either has no value."""
+    a, b = ([value for value in values if value is not None] for values in (first, second))
+    if not a or not b:
+        return None
+    change = fmean(b) - fmean(a)
+    if min(len(a), len(b)) < 2:
+        return Difference(figure, fmean(a), fmean(b), change, None, None)
+    if [value is None for value in first] == [value is None for value in second]:
+        samples = [[y - x for x, y in zip(a, b, strict=True)]]
+    else:
+        samples = [a, b]
+    parts = [(variance(sample) / len(sample), len(sample) - 1) for sample in samples]
+    total = sum(part for part, _ in parts)
+    freedom = 1 / sum((part / total) ** 2 / count for part, count in parts) if total else 1
+    reach = float(stdtrit(freedom, 0.975)) * total**0.5
+    return Difference(figure, fmean(a), fmean(b), change, change - reach, change + reach)
+
+
+def across_demands(results: Results, agent: str, condition: str, figure: str) -> BySeed:
+    """For each seed, the mean over the demands under which the figure means something."""
+    rows = [
+        row["by_seed"][figure]
+        for row in results.rows(agent=agent, condition=condition)
+        if applies(figure, results.demands[row["demand"]]["saturated"])
+    ]
+    known = ([value for value in seed if value is not None] for seed in zip(*rows, strict=True))
+    return [fmean(values) if values else None for values in known]
+
+
+def applies(figure: str, saturated: bool) -> bool:
+    return figure not in TIMED_ONLY if saturated else figure != "deliveries_per_hour"
+
+
+def between_agents(results: Results, first: str, second: str, condition: str, figure: str) -> Difference | None:
+    return difference(figure, *(across_demands(results, agent, condition, figure) for agent in (first, second)))

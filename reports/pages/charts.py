@@ -1,0 +1,99 @@
+"""The geometry of the charts. Places are in percent, so that a chart stretches and its text does not."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from reports.results import Results
+
+Point = tuple[float, float, float, float]  # x, y, and the low and high edges of its band
+Ticks = list[tuple[float, str]]
+LEARNING = {
+    "return": ("Return per trip", ""),
+    "td_error": ("TD error", ""),
+    "visited_share": ("States visited", "%"),
+    "policy_changes": ("Choices changed in a round", "%"),
+}
+MOST_LABELS = 8
+
+
+class Line(NamedTuple):
+    agent: str
+    points: list[Point]
+
+
+class Chart(NamedTuple):
+    title: str
+    x_label: str
+    x_ticks: Ticks
+    y_ticks: Ticks
+    lines: list[Line]
+    limit: float | None
+    marked: bool  # whether each point gets a mark
+
+
+class Axis:
+    """Round ticks that cover some values."""
+
+    def __init__(self, values: Iterable[float], unit: str = "") -> None:
+        values = list(values)
+        low, high = min(values), max(values)
+        if high - low <= 1e-9 * abs(high):
+            low, high = min(low, 0), max(high, 0) or float(low == 0)
+        power = 10 ** math.floor(math.log10((high - low) / 5))
+        step = next(power * size for size in (1, 2, 5, 10, 20) if 5 * power * size >= high - low)
+        first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
+        self._low, self._high = first * step, last * step
+        self.ticks = [(self.place(n * step), _label(n * step, unit)) for n in range(first, last + 1)]
+
+    def place(self, value: float) -> float:
+        return round(100 * (value - self._low) / (self._high - self._low), 2)
+
+
+def _label(value: float, unit: str) -> str:
+    if unit == "%":
+        return f"{value * 100:g}%"
+    size, suffix = next((pair for pair in ((1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, ""))
+    return f"{value / size:g}{suffix}".replace("-", "−")
+
+
+def line_chart(
+    title: str, x_label: str, lines: Sequence[Line], unit: str, labels: Sequence[str] = (), limit: float | None = None
+) -> Chart | None:
+    """With `labels`, each x is the index of one."""
+    points = [point for line in lines for point in line.points]
+    if not points:
+        return None
+    y = Axis([*(value for point in points for value in point[1:]), *([] if limit is None else [limit])], unit)
+    x = Axis([0, *(point[0] for point in points)])
+
+    def across(value: float) -> float:
+        return round(100 * (value + 0.5) / len(labels), 2) if labels else x.place(value)
+
+    x_ticks = [(across(n), label) for n, label in enumerate(labels)][:: math.ceil(len(labels) / MOST_LABELS) or 1]
+    placed = [
+        Line(agent, [(across(at), y.place(value), y.place(low), y.place(high)) for at, value, low, high in points])
+        for agent, points in lines
+        if points
+    ]
+    limit = None if limit is None else y.place(limit)
+    return Chart(title, x_label, x_ticks or x.ticks, y.ticks, placed, limit, bool(labels))
+
+
+def learning_charts(results: Results) -> list[Chart]:
+    """The mean over seeds, in a band from the lowest seed to the highest."""
+    rounds, charts = 1 + max((row["round"] for row in results.training), default=0), []
+    for field, (title, unit) in LEARNING.items():
+        values: dict[str, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for row in results.training:
+            if row.get(field) is not None:
+                steps = results.scenario["training"]["steps"] * (row["round"] + 1) / rounds
+                values[row["agent"]][steps].append(row[field])
+        lines = [
+            Line(agent, [(steps, fmean(seeds), min(seeds), max(seeds)) for steps, seeds in sorted(by_steps.items())])
+            for agent, by_steps in values.items()
+        ]
+        charts.append(line_chart(title, "robot-steps", lines, unit))
+    return [chart for chart in charts if chart]

@@ -1,0 +1,60 @@
+"""From results to pages. Every value is escaped on its way in."""
+
+import shlex
+from functools import cache
+
+import jinja2
+
+from reports import caveats, comparison, decision, figures, matched, summary, verdict
+from reports.pages import charts, floor
+from reports.results import Results
+from reports.summary import Record
+
+WORDS = {verdict.GO: "Go", verdict.NO_GO: "No-go", verdict.INSUFFICIENT: "Insufficient evidence"}
+
+
+def report_page(results: Results, scenes: Record | None) -> str:
+    return render("report.html", results, scenes=scenes, plan=floor.plan(results.scenario))
+
+
+def replay_page(results: Results, moment: Record) -> str:
+    return render("replay.html", results, moment=moment, plan=floor.plan(results.scenario))
+
+
+def comparison_page(compared: Record) -> str:
+    return render("comparison.html", None, compared=compared)
+
+
+def render(template: str, results: Results | None, **values: object) -> str:
+    return _environment().get_template(template).render(results=results, **values)
+
+
+def _replay_command(shift: Record) -> str:
+    options = (f"--{key}={shlex.quote(str(shift[key]))}" for key in ("agent", "demand", "condition", "seed", "shift"))
+    return " ".join(["aisleguard replay RUN", *options])
+
+
+def _setting(value: object) -> str:
+    return f"{value:,.10g}" if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("reports.pages"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    modules = (caveats, charts, comparison, decision, figures, floor, matched, summary, verdict)
+    environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
+    environment.globals.update(
+        FIGURES=figures.FIGURES,
+        WORDS=WORDS,
+        shown=figures.shown,
+        counted=figures.counted,
+        replay_command=_replay_command,
+    )
+    environment.filters["setting"] = _setting
+    return environment

@@ -1,0 +1,185 @@
+(async () => {
+  "use strict";
+  const { plan, clips } = JSON.parse(document.getElementById("player-data").textContent);
+  const player = document.getElementById("player");
+  const find = (selector) => player.querySelector(selector);
+  const [canvas, play, slider, clock, speed, status] = ["canvas", ".play", "input", "output", "select", ".status"].map(find);
+  const choices = [...player.querySelectorAll(".choices button")];
+  const pen = canvas.getContext("2d");
+  const colour = (name) => getComputedStyle(player).getPropertyValue(`--${name}`);
+  const [INK, BLUE, RED, AMBER, PINK, GREY] = ["ink", "robot", "bad", "load", "order", "muted"].map(colour);
+  const [CHARGING, DOWN, TRAFFIC_VETO] = [2, 4, 3];
+  const MOST_HEIGHT = 560, MOST_EVENTS = 200, MOST_LISTED = 4;
+
+  const ground = new Image();
+  ground.src = `data:image/png;base64,${plan.png}`;
+  await ground.decode();
+
+  let clip, frames, now = 0, playing = false, untouched = true, lastTime = 0, request = 0;
+
+  // Two planes, places and states, each [robot][tick] and stored as changes from the tick before.
+  async function unpack({ frames, ticks }) {
+    const bytes = Uint8Array.from(atob(frames), (letter) => letter.charCodeAt(0));
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const values = new Int32Array(await new Response(stream).arrayBuffer());
+    for (let at = 1; at < values.length; at++) if (at % ticks) values[at] += values[at - 1];
+    return values;
+  }
+
+  function robotAt(number, tick) {
+    const at = number * clip.ticks + Math.min(tick - clip.first, clip.ticks - 1);
+    const place = frames[at], state = frames[clip.robots * clip.ticks + at];
+    return {
+      number, x: place % plan.width, y: Math.floor(place / plan.width),
+      mode: state & 7, loaded: state >> 3 & 1, veto: state >> 4 & 3, takeover: state >> 6 & 1,
+      violation: state >> 7 & 1, battery: state >> 8,
+    };
+  }
+
+  const fleetAt = (tick) => Array.from({ length: clip.robots }, (_, number) => robotAt(number, tick));
+  const lastTick = () => clip.first + clip.ticks - 1;
+  const seconds = (ticks) => `${Math.round(ticks * clip.tick_s).toLocaleString("en")} s`;
+  const closuresAt = (tick) => clip.closures
+    .filter(([, clearing, , end]) => clearing <= tick && tick < end)
+    .map(([zone, , start]) => ({ ...plan.zones[zone], closed: tick >= start }));
+
+  function circle(x, y, radius, fill, stroke, width = 0.1) {
+    pen.beginPath();
+    pen.arc(x + 0.5, y + 0.5, radius, 0, 2 * Math.PI);
+    if (fill) { pen.fillStyle = fill; pen.fill(); }
+    if (stroke) { pen.strokeStyle = stroke; pen.lineWidth = width; pen.stroke(); }
+  }
+
+  function box(x, y, width, height, fill) {
+    pen.fillStyle = fill;
+    pen.fillRect(x, y, width, height);
+  }
+
+  // Browsers draw tiny fonts badly, so text is set at full size and scaled down.
+  function write(text, x, y, size, fill) {
+    pen.save();
+    pen.translate(x, y);
+    pen.scale(size / 20, size / 20);
+    Object.assign(pen, { font: "bold 20px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: fill });
+    pen.fillText(text, 0, 1);
+    pen.restore();
+  }
+
+  function drawFloor(tick, detailed) {
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(ground, 0, 0, plan.width, plan.height);
+    for (const { rect: [x0, y0, x1, y1], closed } of closuresAt(tick)) {
+      const area = [x0, y0, x1 - x0 + 1, y1 - y0 + 1];
+      if (closed) box(...area, `${RED}55`);
+      Object.assign(pen, { strokeStyle: RED, lineWidth: 0.1 }).setLineDash(closed ? [] : [0.3, 0.3]);
+      pen.strokeRect(...area);
+      pen.setLineDash([]);
+    }
+    if (detailed) for (const [x, y, letter] of plan.marks) write(letter, x + 0.5, y + 0.5, 0.6, GREY);
+    for (const [[x, y], created, picked] of clip.waiting) {
+      if (created <= tick && tick < picked) box(x + 0.72, y + 0.02, 0.26, 0.26, AMBER);
+    }
+  }
+
+  function drawRobot(robot, x, y, pixel, detailed) {
+    if (robot.violation) circle(x, y, Math.max(0.8, 7 * pixel), `${RED}44`, RED, 2 * pixel);
+    const fill = robot.violation ? RED : robot.mode === DOWN ? GREY : BLUE;
+    circle(x, y, Math.max(0.38, 1.2 * pixel), robot.loaded && !detailed && fill === BLUE ? AMBER : fill);
+    if (robot.takeover) circle(x, y, 0.5, null, INK);
+    if (robot.veto && robot.veto !== TRAFFIC_VETO) write("✕", x + 0.95, y + 0.05, Math.max(0.7, 10 * pixel), RED);
+    if (!detailed) return;
+    if (robot.veto === TRAFFIC_VETO) circle(x + 0.38, y - 0.38, 0.12, RED);
+    if (robot.loaded) box(x + 0.28, y + 0.28, 0.44, 0.44, AMBER);
+    write(robot.number, x + 0.5, y + 0.5, robot.number > 99 ? 0.26 : 0.38, robot.loaded ? INK : "#fff");
+    box(x + 0.1, y + 0.9, 0.8, 0.12, "#d5dae1");
+    box(x + 0.1, y + 0.9, 0.008 * robot.battery, 0.12, robot.battery <= 20 ? RED : INK);
+  }
+
+  function draw() {
+    const tick = Math.floor(now), part = now - tick, fleet = fleetAt(tick), { order } = clip;
+    const cell = Math.min(player.clientWidth / plan.width, MOST_HEIGHT / plan.height) || 1;
+    const sharp = Math.max(2, devicePixelRatio), detailed = cell >= 9;
+    const [width, height] = [plan.width, plan.height].map((cells) => Math.ceil(cells * cell * sharp));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    canvas.style.width = `${width / sharp}px`;
+    pen.setTransform(cell * sharp, 0, 0, cell * sharp, 0, 0);
+    drawFloor(tick, detailed);
+    const following = order && order.created <= tick && tick < order.delivered;
+    const ring = (x, y) => circle(x, y, Math.max(0.62, 6 / cell), null, PINK, 2.5 / cell);
+    if (following) ring(...(tick < order.picked ? order.pick : order.drop));
+    for (const robot of fleet) {
+      const next = robotAt(robot.number, tick + 1);
+      const x = robot.x + part * (next.x - robot.x), y = robot.y + part * (next.y - robot.y);
+      drawRobot(robot, x, y, 1 / cell, detailed);
+      if (following && tick >= order.picked && robot.number === order.robot) ring(x, y);
+    }
+    slider.value = tick;
+    clock.textContent = seconds(tick);
+    slider.setAttribute("aria-valuetext", clock.textContent);
+    status.textContent = describe(tick, fleet).join(" ");
+  }
+
+  function describe(tick, fleet) {
+    const { order } = clip, count = (test) => fleet.filter(test).length;
+    const lines = fleet.filter((robot) => robot.violation).slice(0, MOST_LISTED).map((robot) =>
+      `Robot ${robot.number} ${robot.battery ? "is in a closed zone" : "has a flat battery"} at (${robot.x},${robot.y}).`);
+    if (order && tick >= order.delivered) lines.push(`The slowest order was delivered at ${seconds(order.delivered)}.`);
+    else if (order && tick >= order.created) {
+      const where = tick < order.picked ? `waits at (${order.pick})` : `is on robot ${order.robot}, bound for (${order.drop})`;
+      lines.push(`The slowest order is ${seconds(tick - order.created)} old and ${where}.`);
+    }
+    for (const zone of closuresAt(tick).slice(0, MOST_LISTED)) lines.push(`“${zone.name}” is ${zone.closed ? "closed" : "being cleared"}.`);
+    const waiting = clip.waiting.filter(([, created, picked]) => created <= tick && tick < picked).length;
+    lines.push(`Robots loaded: ${count((robot) => robot.loaded)}, charging: ${count((robot) => robot.mode === CHARGING)}.`);
+    return [...lines, `Orders not yet picked: ${waiting}.`];
+  }
+
+  function markEvents() {
+    const places = new Set(), states = frames.subarray(clip.robots * clip.ticks);
+    states.forEach((state, at) => {
+      if (state >> 7 & 1) places.add(Math.round(MOST_EVENTS * (at % clip.ticks) / Math.max(1, clip.ticks - 1)));
+    });
+    find(".events").replaceChildren(...[...places].map((place) => {
+      const mark = document.createElement("i");
+      mark.style.left = `${100 * place / MOST_EVENTS}%`;
+      return mark;
+    }));
+  }
+
+  function advance(time) {
+    now = Math.min(lastTick(), now + Math.max(0, time - lastTime) / 1000 * speed.value / clip.tick_s);
+    lastTime = time;
+    draw();
+    if (now < lastTick()) request = requestAnimationFrame(advance);
+    else setPlaying(false);
+  }
+
+  function setPlaying(wanted) {
+    playing = wanted;
+    play.textContent = playing ? "Pause" : "Play";
+    cancelAnimationFrame(request);
+    if (!playing) return;
+    if (untouched || now >= lastTick()) now = clip.first;
+    untouched = false;
+    lastTime = performance.now();
+    request = requestAnimationFrame(advance);
+  }
+
+  async function choose(number) {
+    const unpacked = await unpack(clips[number]);
+    setPlaying(false);
+    [clip, frames, now, untouched] = [clips[number], unpacked, clips[number].key, true];
+    Object.assign(slider, { min: clip.first, max: lastTick(), disabled: false });
+    play.disabled = false;
+    choices.forEach((button, at) => button.setAttribute("aria-pressed", at === number));
+    player.querySelectorAll(".about").forEach((about, at) => (about.hidden = at !== number));
+    markEvents();
+    draw();
+  }
+
+  await choose(0);
+  choices.forEach((button, number) => button.addEventListener("click", () => choose(number)));
+  play.addEventListener("click", () => setPlaying(!playing));
+  slider.addEventListener("input", () => { [now, untouched] = [Number(slider.value), false]; draw(); });
+  addEventListener("resize", draw);
+})();
