@@ -84,7 +84,7 @@ def hourly_note(results: Results, agent: str) -> str:
         bound = f"up to {math.ceil(rate * 10) / 10:,.1f} per operating hour"
     else:
         bound = f"up to one in {math.floor(1 / rate):,} operating hours"
-    return f"With the supervisor: {counted(seen, 'violation')} seen, and the true rate could be {bound}."
+    return f"With the supervisor: {counted(seen, 'violation')} seen, and could be {bound}."
 
 
 def margin_note(margin: Record) -> str:

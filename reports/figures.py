@@ -13,7 +13,7 @@ class Figure(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.label[0].upper() + self.label[1:]
+        return self.label if self.label[1].isdigit() else self.label[0].upper() + self.label[1:]
 
     @property
     def scale(self) -> int:
@@ -64,7 +64,7 @@ def shown_change(name: str, change: float, *, unit: bool = True) -> str:
     if 0 < abs(change) < 10**-decimals:
         decimals = min(decimals + 2, -math.floor(math.log10(abs(change))))
     text = f"{change:+,.{decimals}f}".replace("-", "−") if round(change, decimals) else "0"
-    return text + (figure.unit.replace("%", " points") if unit else "")
+    return text + (figure.unit.replace("%", " points") if unit and text != "0" else "")
 
 
 def shown_interval(name: str, low: float | None, high: float | None) -> str:

@@ -8,68 +8,64 @@ from reports.results import Results
 from reports.summary import Record
 from reports.verdict import GO
 
-# In order of importance.
-MERITS = (
-    ("unsupervised", "violations_per_1000"),
-    ("deployed", "success_rate"),
-    ("deployed", "deliveries_per_hour"),
-    ("deployed", "p95_delay_s"),
-    ("deployed", "wh_per_delivery"),
-)
+Merit = tuple[str, str]  # a condition and a figure
+
+MERITS = {  # in order of importance
+    ("unsupervised", "violations_per_1000"): "violations if the supervisor fails",
+    ("deployed", "success_rate"): "orders on time",
+    ("exploring", "violations_per_1000"): "violations if the supervisor fails and robots stray",
+    ("deployed", "deliveries_per_hour"): "deliveries an hour",
+    ("deployed", "p95_delay_s"): "p95 delay",
+    ("deployed", "wh_per_delivery"): "Wh per delivery",
+}
 LEAST_POINTS, LEAST_SHARE = 0.01, 0.05  # a smaller gain in the success rate, or in another figure, does not matter
 
 
 def recommend(results: Results) -> Record | None:
+    """Merit by merit, the agents that the best one beats drop out. Shortest paths win if they are still in."""
     passed = [verdict["agent"] for verdict in results.verdicts if verdict["verdict"] == GO]
     if not passed:
         return None
+    left = passed
+    for merit in MERITS:
+        best = min(left, key=lambda agent: _cost(results, agent, merit))
+        left = [agent for agent in left if not _gain(results, best, agent, merit)]
+    plain = next((agent for agent in passed if results.agents[agent]["algorithm"] == "shortest-path"), None)
+    chosen = plain if plain and plain in left else min(left, key=lambda agent: [_cost(results, agent, m) for m in MERITS])
+    return {"agent": chosen, "reason": _reason(results, chosen, passed, plain)}
+
+
+def _reason(results: Results, chosen: str, passed: list[str], plain: str | None) -> str:
     if len(passed) == 1:
         only = "It is the only agent that passes" if len(results.verdicts) > 1 else "It passes"
-        return {"agent": passed[0], "reason": f"{only} every gate under every demand."}
-    ranked = sorted(passed, key=lambda agent: _rank(results, agent))
-    plain = next((agent for agent in ranked if results.agents[agent]["algorithm"] == "shortest-path"), None)
-    if plain is None:
-        best, runner_up = ranked[:2]
-        gains = _gains(results, runner_up, best)
-        lead = f"It beats {runner_up} on {gains}" if gains else f"There is no clear difference from {runner_up}"
-        return {"agent": best, "reason": f"It ranks first of the {len(passed)} agents that pass. {lead}."}
-    for agent in ranked:
-        if agent != plain and (gains := _gains(results, plain, agent)):
-            return {"agent": agent, "reason": f"It passes every gate, and beats plain shortest paths on {gains}."}
+        return f"{only} every gate under every demand."
     if results.scenario["evaluation"]["seeds"] == 1:
-        return {
-            "agent": plain,
-            "reason": "Plain shortest paths pass, and one seed cannot show that any agent is better.",
-        }
-    reason = "Plain shortest paths are as good here: no other agent is clearly better, and they need no training."
-    return {"agent": plain, "reason": reason}
+        return f"{len(passed)} agents pass every gate, and one seed cannot show that any of them is better."
+    if chosen == plain:
+        return "Plain shortest paths are as good here as any agent that passes, and they need no training."
+    for rival in [plain] if plain else passed:
+        if gains := {merit: gain for merit in MERITS if (gain := _gain(results, chosen, rival, merit))}:
+            on = listed([f"{MERITS[merit]} ({_values(gain)})" for merit, gain in gains.items()])
+            level = plain and all(condition != "deployed" for condition, _ in gains)
+            aside = " With the supervisor on, plain shortest paths are as good." if level else ""
+            return f"It passes every gate, and beats {'plain shortest paths' if plain else rival} on {on}.{aside}"
+    return f"It ranks first of the {len(passed)} agents that pass, with no clear difference that matters."
 
 
-def _rank(results: Results, agent: str) -> list[float]:
-    ranks = []
-    for condition, figure in MERITS:
-        known = [value for value in across_demands(results, agent, condition, figure) if value is not None]
-        mean = fmean(known) if known else 0.0
-        mean = round(mean / LEAST_POINTS) if figure == "success_rate" else mean
-        ranks.append(-mean if FIGURES[figure].more_is_better else mean)
-    return ranks
+def _cost(results: Results, agent: str, merit: Merit) -> float:
+    known = [value for value in across_demands(results, agent, *merit) if value is not None]
+    return fmean(known or [0]) * (-1 if FIGURES[merit[1]].more_is_better else 1)
 
 
-def _gains(results: Results, rival: str, agent: str) -> str:
-    """Where an agent beats its rival, down to the first merit on which it loses."""
-    gains = []
-    for condition, figure in MERITS:
-        found = between_agents(results, rival, agent, condition, figure)
-        if found is None or not _matters(found):
-            continue
-        if found.outcome == "worse":
-            break
-        where = "" if condition == "deployed" else " without the supervisor"
-        values = f"{shown(figure, found.second)} against {shown(figure, found.first)}"
-        gains.append(f"{FIGURES[figure].label}{where} ({values})")
-    return listed(gains)
-
-
-def _matters(found: Difference) -> bool:
+def _gain(results: Results, agent: str, rival: str, merit: Merit) -> Difference | None:
+    found = between_agents(results, rival, agent, *merit)
+    if found is None or found.outcome != "better":
+        return None
     least = LEAST_POINTS if found.figure == "success_rate" else LEAST_SHARE * found.first
-    return found.outcome != "unclear" and abs(found.change) >= least
+    return found if abs(found.change) >= least else None
+
+
+def _values(gain: Difference) -> str:
+    if gain.figure == "violations_per_1000":
+        return f"{gain.second:,.1f} against {gain.first:,.1f} per 1,000 deliveries"
+    return f"{shown(gain.figure, gain.second)} against {shown(gain.figure, gain.first)}"

@@ -14,6 +14,7 @@ from reports.figures import FIGURES, shown, shown_bound, shown_interval, shown_l
 from reports.gates import GATES
 from reports.results import Results
 from reports.summary import METRICS, Record
+from reports.sweep import Sweep, conclusions, settings_text, slices
 from reports.verdict import GO, INSUFFICIENT, NO_GO, unsupervised_note
 
 COLOURS = {GO: "green", NO_GO: "red", INSUFFICIENT: "yellow", "holds": "", "fails": "red", "open": "yellow"}
@@ -129,3 +130,15 @@ def render_comparison(comparison: Record) -> Iterator[RenderableType]:
         if clear := [each for each in comparison["differences"] if each["outcome"] == outcome]:
             rows = [{**each, "demand": f"{each['demand']}, {each['condition']}"} for each in clear]
             yield _table(f"\n{outcome.capitalize()} in B", ("", "A → B", "change, 95% interval"), rows, cells)
+
+
+def render_sweep(sweep: Sweep) -> Iterator[RenderableType]:
+    for point in sweep.points:
+        yield Text(settings_text(point["settings"]), "bold")
+        for agent, outcome in point["agents"].items():
+            word = outcome["verdict"]
+            yield Text.assemble(f"  {agent}: ", (word, COLOURS[word]), (f". {unsupervised_note(outcome)}", "dim"))
+    for part in slices(sweep):
+        yield Text(f"\n{part.title}", "bold")
+        for agent, text in conclusions(sweep, part).items():
+            yield Padding(Text(f"{agent}: {text}"), (0, 0, 0, 2), expand=False)

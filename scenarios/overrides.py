@@ -90,4 +90,4 @@ def with_more_demand(scenario: Scenario, factor: float) -> Scenario:
 
 def _scaled(log: Arrivals, factor: float) -> Arrivals:
     copies = np.diff(np.ceil((np.arange(len(log.pick) + 1) * factor).round(6))).astype(int)
-    return Arrivals(*(np.repeat(column, copies) for column in log))
+    return Arrivals._make(np.repeat(column, copies) for column in log)

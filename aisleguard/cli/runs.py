@@ -17,11 +17,12 @@ def report(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: report.html in RUN]")] = None,
 ) -> None:
     """Rebuild a run's report from its stored results."""
-    from aisleguard.reporting.stored import REPORT, rebuilt_page, run_folder_of, write_page
+    from aisleguard.reporting.stored import REPORT, read_results, read_scenes, run_folder_of, write_page
+    from reports.pages.render import report_page
 
     folder = run_folder_of(run)
     path = out or folder / REPORT
-    write_page(path, rebuilt_page(folder))
+    write_page(path, report_page(read_results(folder), read_scenes(folder)))
     console.print(f"Report: {path}", soft_wrap=True)
 
 

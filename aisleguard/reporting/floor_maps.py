@@ -44,7 +44,7 @@ def floor_maps(scenario: Scenario, outcome: Outcome) -> Record:
     for trained in outcome.trained:  # seeds may settle on opposite directions, so a mean would show nothing
         recipe = scenario.recipes[trained.agent]
         if trained.seed == 0 and trained.rounds and recipe.algorithm in LEARNERS and recipe.values == "lanes":
-            agents[trained.agent]["lanes"] = lane_arrows(floor, lane_costs(trained.weights), window)
+            agents[trained.agent]["lanes"] = lane_arrows(scenario.site, lane_costs(trained.weights), window)
     return {"condition": shown, "most": dict(zip(HEAT_LAYERS, most, strict=True)), "window": window, "agents": agents}
 
 
@@ -75,14 +75,16 @@ def _busiest_window(traffic: Ints) -> list[int]:
     return [*corner[::-1].tolist(), *size[::-1].tolist()]
 
 
-def lane_arrows(floor: Floor, costs: Floats, window: list[int]) -> list[list[float]]:
+def lane_arrows(site: Site, costs: Floats, window: list[int]) -> list[list[float]]:
     """For each two-way link with a cheaper way: its midpoint, that way, and how much dearer the other is."""
-    left, top, width, height = window
+    floor, (left, top, width, height) = site.floor, window
+    # No route weighs up the way into a closed zone or a station against the way out.
+    left_out = site.open_layout.barred | floor.marked("PDBC")
     cells, arrows = floor.cells_in([left, top, left + width - 1, top + height - 1]), []
     for move in (EAST, SOUTH):
         dx, dy = STEPS[move]
         for cell, beyond in zip(cells.tolist(), floor.next_cell[cells, move].tolist(), strict=True):
-            if beyond == NONE or floor.next_cell[beyond, OPPOSITE[move]] == NONE:
+            if beyond == NONE or left_out[cell] or left_out[beyond] or floor.next_cell[beyond, OPPOSITE[move]] == NONE:
                 continue
             there, back = float(costs[cell, move]), float(costs[beyond, OPPOSITE[move]])
             if min(there, back) > 0 and (preference := max(there, back) / min(there, back) - 1) >= LEAST_PREFERENCE:

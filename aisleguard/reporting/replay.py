@@ -9,7 +9,7 @@ from aisleguard import run_folder
 from aisleguard.evaluation import Evaluator
 from aisleguard.reporting.moments import figures_that_differ, shift_id, slowest_order
 from aisleguard.reporting.recording import Recording, tick_at
-from aisleguard.reporting.stored import read_results, replace_file
+from aisleguard.reporting.stored import read_results, write_page, writing_to
 from aisleguard.shift import Simulator
 from aisleguard.trace_files import simulate_traced, trace_folder
 from reports.pages.render import replay_page
@@ -48,8 +48,9 @@ def replay(run: Path, wanted: Mapping[str, object], out: Path | None = None, fro
     shift = evaluator.simulate(which, recording)
     differing = figures_that_differ(record, evaluator.measure(which, shift).record)
     clip = {**recording.clip(shift, ticks, ticks.start, slowest_order(shift)), "exact": not differing}
-    replace_file(folder / PAGE, replay_page(results, {"kind": "shift", "shift": record, "clip": clip}))
-    simulate_traced(evaluator, which, site.floor, folder)
+    write_page(folder / PAGE, replay_page(results, {"kind": "shift", "shift": record, "clip": clip}))
+    with writing_to(folder):
+        simulate_traced(evaluator, which, site.floor, folder)
     span_s = ticks[0] * site.fleet.tick_s, ticks[-1] * site.fleet.tick_s
     return Replayed(record, folder, differing, span_s, len(ticks) > site.last_tick)
 

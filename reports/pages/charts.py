@@ -42,7 +42,7 @@ class Axis:
         low, high = min(values), max(values)
         if high - low <= 1e-9 * abs(high):
             low, high = min(low, 0), max(high, 0) or float(low == 0)
-        power = 10 ** math.floor(math.log10((high - low) / 5))
+        power = 10.0 ** math.floor(math.log10((high - low) / 5))
         step = next(power * size for size in (1, 2, 5, 10, 20) if 5 * power * size >= high - low)
         first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
         self._low, self._high = first * step, last * step
@@ -60,13 +60,20 @@ def _label(value: float, unit: str) -> str:
 
 
 def line_chart(
-    title: str, x_label: str, lines: Sequence[Line], unit: str, labels: Sequence[str] = (), limit: float | None = None
+    title: str,
+    x_label: str,
+    lines: Sequence[Line],
+    unit: str,
+    labels: Sequence[str] = (),
+    limit: float | None = None,
+    from_zero: bool = True,
 ) -> Chart | None:
     """With `labels`, each x is the index of one."""
     points = [point for line in lines for point in line.points]
     if not points:
         return None
-    y = Axis([*(value for point in points for value in point[1:]), *([] if limit is None else [limit])], unit)
+    heights = [value for point in points for value in point[1:]]
+    y = Axis([*heights, *([] if limit is None else [limit]), *[0] * from_zero], unit)
     x = Axis([0, *(point[0] for point in points)])
 
     def across(value: float) -> float:
@@ -95,5 +102,5 @@ def learning_charts(results: Results) -> list[Chart]:
             Line(agent, [(steps, fmean(seeds), min(seeds), max(seeds)) for steps, seeds in sorted(by_steps.items())])
             for agent, by_steps in values.items()
         ]
-        charts.append(line_chart(title, "robot-steps", lines, unit))
+        charts.append(line_chart(title, "robot-steps", lines, unit, from_zero=field != "return"))
     return [chart for chart in charts if chart]

@@ -35,7 +35,11 @@ def _replay_command(shift: Record) -> str:
 
 
 def _setting(value: object) -> str:
-    return f"{value:,.10g}" if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
+    if isinstance(value, list):
+        return ", ".join(f"[{_setting(each)}]" if isinstance(each, list) else _setting(each) for each in value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:,.10g}" if isinstance(value, int | float) else str(value)
 
 
 @cache

@@ -9,7 +9,7 @@
   const colour = (name) => getComputedStyle(player).getPropertyValue(`--${name}`);
   const [INK, BLUE, RED, AMBER, PINK, GREY] = ["ink", "robot", "bad", "load", "order", "muted"].map(colour);
   const [CHARGING, DOWN, TRAFFIC_VETO] = [2, 4, 3];
-  const MOST_HEIGHT = 560, MOST_EVENTS = 200, MOST_LISTED = 4;
+  const MOST_HEIGHT = 560, LARGEST_CELL = 56, MOST_EVENTS = 200, MOST_LISTED = 4;
 
   const ground = new Image();
   ground.src = `data:image/png;base64,${plan.png}`;
@@ -60,7 +60,7 @@
     pen.save();
     pen.translate(x, y);
     pen.scale(size / 20, size / 20);
-    Object.assign(pen, { font: "bold 20px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: fill });
+    Object.assign(pen, { font: "bold 20px Arial, sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: fill });
     pen.fillText(text, 0, 1);
     pen.restore();
   }
@@ -97,7 +97,7 @@
 
   function draw() {
     const tick = Math.floor(now), part = now - tick, fleet = fleetAt(tick), { order } = clip;
-    const cell = Math.min(player.clientWidth / plan.width, MOST_HEIGHT / plan.height) || 1;
+    const cell = Math.min(player.clientWidth / plan.width, MOST_HEIGHT / plan.height, LARGEST_CELL) || 1;
     const sharp = Math.max(2, devicePixelRatio), detailed = cell >= 9;
     const [width, height] = [plan.width, plan.height].map((cells) => Math.ceil(cells * cell * sharp));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });

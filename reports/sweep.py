@@ -1,0 +1,188 @@
+"""What a sweep shows: the smallest fleet that passes, the demand that breaks it, and what each setting does."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reports.differences import across_demands, applies, difference
+from reports.figures import FIGURES, counted, listed, shown
+from reports.results import Results
+from reports.summary import Record, value_of
+from reports.verdict import GO, NO_GO
+
+FACTOR = "demand.factor"  # multiplies every demand; it is no key of the scenario file
+WATCHED = {  # by column: a condition and a figure
+    "success_rate": ("deployed", "success_rate"),
+    "deliveries_per_hour": ("deployed", "deliveries_per_hour"),
+    "worst_delay_s": ("deployed", "worst_delay_s"),
+    "p95_delay_s": ("deployed", "p95_delay_s"),
+    "busy_share": ("deployed", "busy_share"),
+    "wh_per_delivery": ("deployed", "wh_per_delivery"),
+    "violations_per_1000": ("deployed", "violations_per_1000"),
+    "unsupervised_violations_per_1000": ("unsupervised", "violations_per_1000"),
+    "exploring_violations_per_1000": ("exploring", "violations_per_1000"),
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    command: str
+    varied: dict[str, list[object]]
+    points: list[Record]
+
+    @property
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(agent for point in self.points for agent in point["agents"]))
+
+
+class Slice(NamedTuple):
+    """The points along one key, with the other keys held."""
+
+    key: str
+    held: Record
+    points: list[Record]
+
+    @property
+    def title(self) -> str:
+        return self.key + (f", with {settings_text(self.held)}" if self.held else "")
+
+    def of(self, agent: str) -> list[tuple[str, Record]]:
+        """The key's value as text, and how the agent did."""
+        return [(value_text(p["settings"][self.key]), p["agents"][agent]) for p in self.points if agent in p["agents"]]
+
+
+def value_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def settings_text(settings: Record) -> str:
+    return ", ".join(f"{key} = {value_text(value)}" for key, value in settings.items())
+
+
+def column_label(column: str) -> str:
+    condition, figure = WATCHED[column]
+    return FIGURES[figure].label + ("" if condition == "deployed" else f" when {condition}")
+
+
+def point_of(settings: Record, folder: str, results: Results) -> Record:
+    kept = ("verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")
+    agents = {
+        verdict["agent"]: {
+            **{key: verdict[key] for key in kept},
+            "figures": {column: _worst(results, verdict["agent"], *watched) for column, watched in WATCHED.items()},
+        }
+        for verdict in results.verdicts
+    }
+    return {
+        "settings": settings,
+        "folder": folder,
+        "gates": results.scenario["gates"],
+        "recommended": (results.recommendation or {}).get("agent"),
+        "agents": agents,
+    }
+
+
+def _worst(results: Results, agent: str, condition: str, figure: str) -> Record | None:
+    """The figure under the demand where it is worst, and each seed's mean over the demands."""
+    rows = [
+        row
+        for row in results.rows(agent=agent, condition=condition)
+        if applies(figure, results.demands[row["demand"]]["saturated"]) and value_of(row, figure) is not None
+    ]
+    if not rows:
+        return None
+    row = (min if FIGURES[figure].more_is_better else max)(rows, key=lambda row: value_of(row, figure) or 0)
+    estimate = row[figure] if isinstance(row[figure], dict) else dict.fromkeys(("value", "low", "high"), row[figure])
+    return {**estimate, "by_seed": across_demands(results, agent, condition, figure)}
+
+
+def table_rows(sweep: Sweep) -> list[Record]:
+    return [
+        {
+            **{key: v if isinstance(v, int | float) else value_text(v) for key, v in point["settings"].items()},
+            "agent": agent,
+            "verdict": outcome["verdict"],
+            "unsupervised_violations": outcome["unsupervised_violations"],
+            **{column: found and found["value"] for column, found in outcome["figures"].items()},
+            "run": point["folder"],
+        }
+        for point in sweep.points
+        for agent, outcome in point["agents"].items()
+    ]
+
+
+def slices(sweep: Sweep) -> Iterator[Slice]:
+    """A key with one value is only a setting, unless every key is so."""
+    keys = [key for key, values in sweep.varied.items() if len(values) > 1] or list(sweep.varied)[:1]
+    for key in keys:
+        along = defaultdict(list)
+        for point in sweep.points:
+            along[json.dumps({other: point["settings"][other] for other in keys if other != key})].append(point)
+        yield from (Slice(key, json.loads(held), points) for held, points in along.items())
+
+
+def conclusions(sweep: Sweep, part: Slice) -> dict[str, str]:
+    """A sentence or two for each agent."""
+    is_load = part.key == FACTOR or (part.key.startswith("demand") and part.key.endswith(".per_hour"))
+    tried = {agent: part.of(agent) for agent in sweep.agents if part.of(agent)}
+    if part.key == "fleet.robots":
+        return {agent: _smallest_fleet(steps) for agent, steps in tried.items()}
+    if is_load:
+        unit = "× the demand" if part.key == FACTOR else " orders an hour"
+        return {agent: _breaking_point(steps, unit) for agent, steps in tried.items()}
+    return {agent: _sensitivity(steps) for agent, steps in tried.items()}
+
+
+def _where(steps: list[tuple[str, Record]], verdict: str) -> list[str]:
+    return [value for value, outcome in steps if outcome["verdict"] == verdict]
+
+
+def _smallest_fleet(steps: list[tuple[str, Record]]) -> str:
+    first = next((place for place, (_, outcome) in enumerate(steps) if outcome["verdict"] == GO), None)
+    undecided = [value for value, outcome in steps[:first] if outcome["verdict"] not in (GO, NO_GO)]
+    doubt = f" The evidence is too thin at {listed(undecided)}." if undecided else ""
+    if first is None:
+        return f"No fleet that was tried gets go.{doubt}"
+    fleet = counted(int(float(steps[first][0])), "robot")
+    larger = [value for value, outcome in steps[first:] if outcome["verdict"] != GO]
+    return (
+        f"The smallest fleet that gets go is {fleet}{'' if first else ', the fewest tried'}.{doubt}"
+        + f" More is not always better: no go at {listed(larger)}." * bool(larger)
+    )
+
+
+def _breaking_point(steps: list[tuple[str, Record]], unit: str) -> str:
+    stop = next((place for place, (_, outcome) in enumerate(steps) if outcome["verdict"] != GO), len(steps))
+    if stop == len(steps):
+        return f"It gets go all the way to {steps[-1][0]}{unit}, the most tried."
+    holds = f"It gets go up to {steps[stop - 1][0]}{unit}." if stop else f"It has no go at {steps[0][0]}{unit}."
+    for value, outcome in steps[stop:]:
+        if outcome["verdict"] == NO_GO:
+            breaks = "It fails already" if value == steps[0][0] else f"{holds} It breaks"
+            return f"{breaks} at {value}{unit} ({outcome['reasons'][0].removesuffix('.')})."
+    return f"{holds} The evidence is too thin to say where it breaks."
+
+
+def _sensitivity(steps: list[tuple[str, Record]]) -> str:
+    """Each value is set against the first. For each figure, the largest clear change is told."""
+    passing, (start, base) = _where(steps, GO), steps[0]
+    verdicts = "Go at every value." if len(passing) == len(steps) else f"Go at {listed(passing) or 'no value'}."
+    changes = []
+    for column, (_, figure) in WATCHED.items():
+        clear = [
+            (abs(found.change), value, found)
+            for value, outcome in steps[1:]
+            if (before := base["figures"][column]) and (after := outcome["figures"][column])
+            if (found := difference(figure, before["by_seed"], after["by_seed"])) and found.outcome != "unclear"
+            if shown(figure, found.first) != shown(figure, found.second)
+        ]
+        if clear:
+            _, value, found = max(clear)
+            values = f"{shown(figure, found.first)} to {shown(figure, found.second)} at {value}"
+            changes.append(f"{column_label(column)} {'improves' if found.outcome == 'better' else 'worsens'}, {values}")
+    if len(steps) == 1:
+        return verdicts
+    return f"{verdicts} Against {start}: {'; '.join(changes) or 'no clear difference'}."
