@@ -6,24 +6,17 @@ from policies.catalogue import LEARNERS, table_entries
 from scenarios import limits
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
-from scenarios.schema import StationSpec
 from warehouse import graph
 from warehouse.demand import Poisson, usable_picks
 
 
 def check_before_building(scenario: Scenario) -> None:
     spec, floor = scenario.spec, scenario.floor
-    for number, zone in enumerate(spec.zones, 1):
-        x0, y0, x1, y1 = zone.rect
-        place = f"zones[{number}].rect"
-        if x0 > x1 or y0 > y1:
-            raise InputError("write it as [x0, y0, x1, y1], with the top left corner first", place)
-        if x0 < 0 or y0 < 0 or x1 >= floor.width or y1 >= floor.height:
-            raise InputError(f"it is off the map, which ends at x={floor.width - 1}, y={floor.height - 1}", place)
     if sum(len(zone.closed or ()) for zone in spec.zones) > limits.CLOSURES:
         raise InputError(f"there are more than the limit of {limits.CLOSURES:,} closures", "zones")
     if not len(floor.picks) or not len(floor.drops) or not len(usable_picks(floor)):
-        raise InputError("it needs a pick station (P or B), and a drop station (D or B) on another cell", "floor")
+        cause = "it needs a pick station (P or B), and a drop station (D or B) on another cell"
+        raise InputError(f"{cause}. Draw them, or give them under [[stations]] or in floor.stations", "floor")
     if spec.evaluation.shift_s * spec.fleet.speed_m_s / spec.floor.cell_m > limits.TICKS_IN_A_SHIFT:
         raise InputError(f"a shift has more than the limit of {limits.TICKS_IN_A_SHIFT:,} ticks", "evaluation.shift_s")
     for number, agent in enumerate(spec.agents, 1):
@@ -34,11 +27,9 @@ def check_before_building(scenario: Scenario) -> None:
 
 def check_site(scenario: Scenario) -> None:
     site, floor = scenario.site, scenario.floor
-    for station in scenario.spec.stations:
-        cell = floor.cell_at[station.at[1], station.at[0]]
-        if not site.usable[cell]:
-            place = f'station "{station.name}" at x={station.at[0]}, y={station.at[1]}'
-            raise InputError(_why_unusable(scenario, station), place)
+    for cell in floor.stations[~site.usable[floor.stations]][:1]:
+        x, y = floor.place(cell)
+        raise InputError(_why_unusable(scenario, cell), f'station "{scenario.station_name(cell)}" at x={x}, y={y}')
     room = sum(len(cells) for cells in site.start_cells)
     if site.fleet.robots > room:
         raise InputError(f"{site.fleet.robots} robots do not fit on the {room} cells outside zones", "fleet.robots")
@@ -48,9 +39,8 @@ def check_site(scenario: Scenario) -> None:
             raise InputError(cause, f"demand[{number}].per_hour")
 
 
-def _why_unusable(scenario: Scenario, station: StationSpec) -> str:
+def _why_unusable(scenario: Scenario, cell: int) -> str:
     floor, closed = scenario.floor, scenario.site.schedule.always_closed
-    cell = floor.cell_at[station.at[1], station.at[0]]
     if closed[cell]:
         return "it lies in a zone that is always closed"
     anywhere, outside_zones = np.ones(floor.next_cell.shape, bool), ~closed[floor.next_cell]

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+SHOWN_CHARACTERS = 60
+
 
 class InputError(ValueError):
     def __init__(self, cause: str, place: str = "", file: object = "") -> None:
@@ -24,3 +26,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.lower(), by_lower, n=1):
         return f'Did you mean "{by_lower[nearest[0]]}"?'
     return "Known: " + ", ".join(known[:20]) + (", …" if len(known) > 20 else "") + "."
+
+
+def quoted(text: str) -> str:
+    """A user's value for a message: short, and with no character that a terminal would act on."""
+    shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text[:SHOWN_CHARACTERS])
+    return f'"{shown}{"…" * (len(text) > SHOWN_CHARACTERS)}"'

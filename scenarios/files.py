@@ -1,5 +1,8 @@
 """Reading the user's files."""
 
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,18 +17,46 @@ class Folder:
     trusted: bool = True
 
     def file(self, name: str) -> Path:
+        if "\0" in name:
+            raise InputError(f"{name!r} cannot be the name of a file")
         path = self.path / name
         if not self.trusted and not path.resolve().is_relative_to(self.path.resolve()):
             raise InputError("a submitted scenario can refer only to the files sent with it", file=name)
         return path
 
 
-def read_text(path: Path, most_bytes: int) -> str:
+@dataclass(frozen=True)
+class Encoding:
+    name: str | None = None
+    key: str | None = None  # the scenario's key that sets it
+
+    @property
+    def codec(self) -> str:
+        return self.name or "utf-8"
+
+
+UTF8 = Encoding()
+
+
+@contextmanager
+def reading(path: Path, most_bytes: int, encoding: Encoding = UTF8) -> Iterator[None]:
+    """Check a file's size, and blame it for whatever goes wrong while it is read."""
     try:
-        if path.stat().st_size > most_bytes:
-            raise InputError(f"the file is larger than the limit of {most_bytes:,} bytes", file=path)
-        return path.read_text(encoding="utf-8-sig")
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError("it is a folder or a device, not a file")
+        if status.st_size > most_bytes:
+            raise InputError(f"the file is larger than the limit of {most_bytes:,} bytes")
+        yield
+    except InputError as error:
+        raise error.in_file(path) from None
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", file=path) from None
-    except UnicodeDecodeError as error:
-        raise InputError("not UTF-8 text. Save it again as UTF-8", f"byte {error.start}", path) from None
+        raise InputError(f"cannot be read: {error.strerror or error}", file=path) from None
+    except UnicodeError:
+        advice = f', or set {encoding.key}, for example to "cp1252" or "utf-16"' if encoding.key else ""
+        raise InputError(f"not {encoding.name or 'UTF-8'} text. Save it again as UTF-8{advice}", file=path) from None
+
+
+def read_text(path: Path, most_bytes: int, encoding: Encoding = UTF8) -> str:
+    with reading(path, most_bytes, encoding):
+        return path.read_text(encoding=encoding.codec).removeprefix("\ufeff")

@@ -1,5 +1,6 @@
 """From a scenario file to a resolved scenario."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +11,20 @@ from scenarios.agents import check_algorithms
 from scenarios.builtins import DEFAULT, builtin_paths
 from scenarios.errors import InputError, suggestion
 from scenarios.files import Folder, read_text
-from scenarios.floors import resolve_floor
-from scenarios.order_logs import read_order_log
+from scenarios.floors.resolve import resolve_floor
+from scenarios.orders.log import OrderLog, StationCells, read_order_log
 from scenarios.overrides import Overrides, with_overrides
 from scenarios.scenario import Scenario
-from scenarios.schema import ScenarioSpec
+from scenarios.schema import READING_KEYS, ScenarioSpec
 from scenarios.validation import validate
+from warehouse.demand import Replay
+
+TOML_SLIPS = {
+    "[\u2018-\u201e]": 'Use straight quotation marks (")',
+    r'"[^"]*\\': "Write a path with / between folders",
+    r"=\s*-?\d+,\d": "Write a number with a decimal point, and no commas",
+    "\u00a0": "The line holds a no-break space. Type it again",
+}
 
 
 def load(source: str | Path | None = None, overrides: Overrides | None = None, *, trusted: bool = True) -> Scenario:
@@ -50,8 +59,17 @@ def locate(source: str | Path | None) -> Path:
 def parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}{_toml_advice(text, str(error))}") from None
+
+
+def _toml_advice(text: str, complaint: str) -> str:
+    number = re.search(r"at line (\d+)", complaint)
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    for pattern, advice in TOML_SLIPS.items():
+        if re.search(pattern, line):
+            return f". {advice}"
+    return ""
 
 
 def resolve(document: Mapping[str, Any], folder: Folder, fallback_name: str = "scenario") -> Scenario:
@@ -61,15 +79,44 @@ def resolve(document: Mapping[str, Any], folder: Folder, fallback_name: str = "s
     defaults.fill_names(spec, fallback_name)
     check_algorithms(spec, folder.trusted)
     defaults.fill_agents(spec)
-    resolve_floor(spec, folder)
+    scenario.notes += resolve_floor(spec, folder)
     checks.check_before_building(scenario)
-    for demand in spec.demand:
-        if demand.file is not None:
-            scenario.logs[str(demand.name)] = read_order_log(demand, folder, scenario.floor, spec.stations)
+    _read_logs(scenario, folder)
     defaults.fill_demand(scenario)
     checks.check_site(scenario)
     defaults.fill_sizes(scenario)
     return scenario
+
+
+def load_floor(source: str | Path, overrides: Overrides | None = None) -> Scenario:
+    """Only the floor, stations and zones of a scenario that may be unfinished, or a floor file alone: for drawing."""
+    path = locate(source)
+    try:
+        is_scenario = path.suffix.lower() == ".toml"
+        document = parse(read_text(path, limits.SCENARIO_BYTES)) if is_scenario else {"floor": {"file": path.name}}
+        spec = validate({**with_overrides(document, overrides or {}), "demand": [{"saturated": True}]})
+        defaults.fill_names(spec, path.stem)
+        return Scenario(spec, notes=resolve_floor(spec, Folder(path.parent)))
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def _read_logs(scenario: Scenario, folder: Folder) -> None:
+    """Demands that read one file in the same way share one log."""
+    read: dict[str, OrderLog] = {}
+    for number, demand in enumerate(scenario.spec.demand, 1):
+        if demand.file is None:
+            continue
+        way = demand.model_dump_json(include=set(READING_KEYS))
+        if way not in read:
+            stations = StationCells(scenario.floor, scenario.spec.stations)
+            read[way] = read_order_log(demand, f"demand[{number}]", folder, stations)
+            scenario.notes += [f"In {demand.file}, {note}." for note in read[way].notes]
+        orders, start, _ = read[way]
+        scenario.logs[str(demand.name)], scenario.log_starts[str(demand.name)] = orders, start
+        demand.orders_read = len(orders.created_s)
+        demand.span_s = round(float(orders.created_s[-1] - orders.created_s[0]), 6)
+        demand.busiest_orders = int(Replay(orders, scenario.spec.evaluation.shift_s).window_sizes.max())
 
 
 def _unset_keys(spec: ScenarioSpec) -> list[str]:

@@ -1,9 +1,16 @@
 """A scenario in a few lines, as it was understood."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import numpy as np
 
 from scenarios.scenario import Scenario
-from warehouse.demand import Saturated
+from warehouse.arrays import Ints
+from warehouse.demand import Replay, Saturated
+
+HOUR_S = 3600
+BUSIEST_STATIONS = 3
 
 
 def overview(scenario: Scenario) -> Iterator[str]:
@@ -11,10 +18,12 @@ def overview(scenario: Scenario) -> Iterator[str]:
     yield f"{spec.name} is valid."
     yield f"Floor: {floor.width} by {floor.height} cells of {site.cell_m:g} m, {floor.cells:,} of them drivable"
     kinds = {"pick": floor.picks, "drop": floor.drops, "charger": floor.chargers, "home": floor.homes}
-    yield "Stations: " + ", ".join(f"{len(cells):,} {kind}" for kind, cells in kinds.items())
+    names = f", under {len(spec.stations):,} names" * (len(spec.stations) > len(floor.stations))
+    yield "Stations: " + ", ".join(f"{len(cells):,} {kind}" for kind, cells in kinds.items()) + names
     yield f"Zones: {site.schedule.always_closed.sum():,} cells always closed"
     yield f"Timed closures: {len(site.schedule.closures)}"
     yield f"Robots: {site.fleet.robots:,}, one cell in {site.fleet.tick_s:.3g} s"
+    told: set[int] = set()
     for name, demand in scenario.demands.items():
         orders = (
             "saturated"
@@ -22,6 +31,64 @@ def overview(scenario: Scenario) -> Iterator[str]:
             else f"{demand.expected_orders(site.shift_s):,.0f} orders a shift"
         )
         yield f'Demand "{name}": {orders}'
+        if isinstance(demand, Replay) and id(demand.log) not in told:
+            told.add(id(demand.log))
+            yield from (f"    {line}" for line in _log_lines(scenario, name))
     yield f"Agents: {', '.join(scenario.recipes)}; learners train for {spec.training.steps:,} steps"
     shifts = ", ".join(f"{scenario.shifts_in(condition)} {condition}" for condition in spec.evaluation.conditions)
     yield f"Study: {spec.evaluation.seeds} seeds; for each seed and demand, {shifts} shifts of {site.shift_s:,g} s"
+    yield from (f"Note: {note}" for note in scenario.notes)
+
+
+def caveats(scenario: Scenario) -> list[str]:
+    """Where the way a log was read makes the work easier than it was. Whoever reads a verdict should see these."""
+    found = []
+    for demand in scenario.spec.demand:
+        if demand.hours is not None:
+            start, end = (f"{int(hour):02}:{round(hour % 1 * 60):02}" for hour in demand.hours)
+            found.append(
+                f"{demand.file} has dates but no times, so each day's orders are spread evenly from {start} to {end}."
+                " This hides peaks within the day: real delays may be longer."
+            )
+        if demand.group_by is not None:
+            found.append(
+                f'The lines of {demand.file} that share their "{demand.group_by}" make one load, fetched from the'
+                " farthest of their picks. Stops at the other picks are not simulated."
+            )
+    return list(dict.fromkeys(found))
+
+
+def _log_lines(scenario: Scenario, name: str) -> Iterator[str]:
+    log, start = scenario.logs[name], scenario.log_starts.get(name)
+    first, last = float(log.created_s[0]), float(log.created_s[-1])
+    read = f"Read {len(log.pick):,} orders from {scenario.demand_spec(name).file}"
+    yield f"{read}, over {_duration(last - first)} from {_moment(first, start)}"
+    hours = Replay(log, HOUR_S)
+    opens = log.created_s[hours.window_bounds[hours.window_sizes.argmax()]] // HOUR_S * HOUR_S
+    yield f"Busiest hour: {hours.window_sizes.max():,} orders from {_moment(opens, start)}"
+    yield f"Busiest picks: {_busiest(scenario, log.pick)}"
+    yield f"Busiest drops: {_busiest(scenario, log.drop)}"
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 24 * HOUR_S), ("hours", HOUR_S), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:g} s"
+
+
+def _moment(seconds: float, start: datetime | None) -> str:
+    if start is None:
+        return f"second {seconds:,.0f}"
+    moment = start + timedelta(seconds=seconds)
+    return f"{moment:%a} {moment.day} {moment:%b %Y %H:%M}"
+
+
+def _busiest(scenario: Scenario, cells: Ints) -> str:
+    counts, parts = np.bincount(cells), []
+    for cell in np.argsort(-counts, kind="stable")[: min(BUSIEST_STATIONS, np.count_nonzero(counts))]:
+        place = list(scenario.floor.place(cell))
+        names = [station.name for station in scenario.spec.stations if station.at == place]
+        others = f" and {len(names) - 1:,} more on its cell" * (len(names) > 1)
+        parts.append(f"{names[0]}{others} ({counts[cell]:,})")
+    return ", ".join(parts)

@@ -3,10 +3,12 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from policies.catalogue import Recipe, Rewards
+from scenarios.floors.frame import Frame
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec
 from warehouse.demand import Arrivals, Demand, Poisson, Replay, Saturated
 from warehouse.fleet import Fleet
@@ -21,6 +23,9 @@ class Scenario:
     logs: dict[str, Arrivals] = field(default_factory=dict)  # by demand
     unset: list[str] = field(default_factory=list)  # the keys that the user left to their defaults
     source: str = ""  # the file or built-in name, as the user gave it
+    # What `check` tells about the reading of the files. It is not stored with a run.
+    notes: list[str] = field(default_factory=list)
+    log_starts: dict[str, datetime | None] = field(default_factory=dict)  # by demand
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scenario, (self.spec, self.logs, self.unset, self.source)
@@ -34,6 +39,12 @@ class Scenario:
     @cached_property
     def floor(self) -> Floor:
         return Floor(str(self.spec.floor.map).split())
+
+    @cached_property
+    def frame(self) -> Frame:
+        floor = self.spec.floor
+        x_m, y_m = floor.origin_m or (0.0, 0.0)
+        return Frame(x_m, y_m, floor.yaw or 0.0, floor.cell_m, self.floor.height)
 
     @cached_property
     def site(self) -> Site:
@@ -68,8 +79,7 @@ class Scenario:
 
     def to_metres(self, x: int, y: int) -> tuple[float, float]:
         """The centre of a cell in the map's frame, in which y runs up."""
-        cell_m = self.spec.floor.cell_m
-        return (x + 0.5) * cell_m, (self.floor.height - y - 0.5) * cell_m
+        return self.frame.centre(x, y)
 
     def shifts_in(self, condition: str) -> int:
         evaluation = self.spec.evaluation

@@ -1,13 +1,21 @@
 """The keys of a scenario file, their ranges and their defaults. None means: worked out when the file is resolved."""
 
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from scenarios import limits
+from scenarios.errors import quoted
+from scenarios.names import tidy
+from warehouse.floor import LETTERS
 
 CONDITIONS = ("deployed", "unsupervised", "exploring")
 DEFAULT_ALGORITHMS = ("shortest-path", "sarsa-lambda", "expected-sarsa", "q-learning")
+READING_KEYS = (
+    *("file", "sheet", "encoding", "columns", "drop", "group_by"),
+    *("hours", "date_order", "timezone", "time_unit", "decimal"),
+)
 LARGEST = 1e12  # keeps every product of two settings finite
 
 
@@ -15,21 +23,49 @@ def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _printable(name: str) -> str:
-    name = " ".join(name.split())
-    if not name or not name.isprintable():
-        raise ValueError("a name needs at least one character, and no control characters")
+def checked_name(name: str) -> str:
+    name = tidy(name)
+    if not 0 < len(name) <= 200 or not name.replace("\u200c", "").replace("\u200d", "").isprintable():
+        raise ValueError(f"a name has 1 to 200 characters, and no control characters, unlike {quoted(name)}")
     return name
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f'there is no encoding {name!r}. Common ones are "cp1252" and "utf-16"') from None
+    return name
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f'there is no time zone {name!r}. Write it as "Europe/Berlin"') from None
+    return name
+
+
+def _map_letter(letter: str) -> str:
+    if len(letter) != 1 or letter not in LETTERS:
+        raise ValueError(f"{letter!r} is not one of the map letters {LETTERS}")
+    return letter
 
 
 Whole = Annotated[int, BeforeValidator(_whole)]
 Size = Annotated[float, Field(ge=0, le=LARGEST)]
 Positive = Annotated[float, Field(ge=1e-6, le=LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Name = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
-Point = Annotated[list[Whole], Field(min_length=2, max_length=2)]
-Rect = Annotated[list[Whole], Field(min_length=4, max_length=4)]
+Name = Annotated[str, AfterValidator(checked_name)]
+Index = Annotated[Whole, Field(ge=-LARGEST, le=LARGEST)]
+Point = Annotated[list[Index], Field(min_length=2, max_length=2)]
+Rect = Annotated[list[Index], Field(min_length=4, max_length=4)]
 Period = Annotated[list[Size], Field(min_length=2, max_length=2)]
+Metres = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+PointM = Annotated[list[Metres], Field(min_length=2, max_length=2)]
+RectM = Annotated[list[Metres], Field(min_length=4, max_length=4)]
+Hours = Annotated[list[Annotated[float, Field(ge=0, le=24)]], Field(min_length=2, max_length=2)]
+TextEncoding = Annotated[str, AfterValidator(_text_encoding)]
 StationKind = Literal["pick", "drop", "both", "charger", "home"]
 Condition = Literal["deployed", "unsupervised", "exploring"]
 
@@ -37,32 +73,77 @@ Condition = Literal["deployed", "unsupervised", "exploring"]
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, serialize_by_alias=True)
 
+    def _require_one(self, *keys: str) -> None:
+        if sum(getattr(self, key) not in (None, []) for key in keys) != 1:
+            raise ValueError(f"give either {' or '.join(keys)}")
+
+    def _only_with(self, source: str, *keys: str) -> None:
+        for key in keys:
+            if getattr(self, key) is not None and getattr(self, source) is None:
+                raise ValueError(f"{key} applies only with {source}")
+
+
+class StationColumns(Section):
+    name: Name | None = None
+    kind: Name | None = None
+    x: Name | None = None
+    y: Name | None = None
+    x_m: Name | None = None
+    y_m: Name | None = None
+
+
+class OrderColumns(Section):
+    time: Name | None = None
+    date: Name | None = None
+    pick: Name | None = None
+    drop: Name | None = None
+
 
 class FloorSpec(Section):
     map: str | None = None
     file: str | None = None
     cell_m: Positive = 1.0
+    origin_m: PointM | None = None  # of the floor's bottom left corner
+    yaw: Annotated[float, Field(ge=-7, le=7)] | None = None  # radians, anticlockwise about that corner
+    # The rest say how to read the files, so a resolved floor has none of them.
+    legend: dict[str, Annotated[str, AfterValidator(_map_letter)]] | None = Field(default=None, exclude=True)
+    sheet: str | None = Field(default=None, exclude=True)
+    keepout: str | None = Field(default=None, exclude=True)
+    stations: str | None = Field(default=None, exclude=True)
+    stations_sheet: str | None = Field(default=None, exclude=True)
+    columns: StationColumns | None = Field(default=None, exclude=True)
+    snap_m: Size = Field(default=0.0, exclude=True)
+    encoding: TextEncoding | None = Field(default=None, exclude=True)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.map is None) == (self.file is None):
-            raise ValueError("give either map or file")
+        self._require_one("map", "file")
+        self._only_with("file", "sheet")
+        self._only_with("stations", "stations_sheet", "columns")
         return self
 
 
 class StationSpec(Section):
     name: Name
     kind: StationKind
-    at: Point
+    at: Point = []
+    at_m: PointM | None = Field(default=None, exclude=True)  # becomes `at`
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        self._require_one("at", "at_m")
+        return self
 
 
 class ZoneSpec(Section):
     name: Name | None = None
-    rect: Rect
+    rect: Rect = []
+    rect_m: RectM | None = Field(default=None, exclude=True)  # becomes `rect`
     closed: list[Period] | None = None
 
     @model_validator(mode="after")
     def _real_periods(self) -> Self:
+        self._require_one("rect", "rect_m")
         if self.closed == []:
             raise ValueError("closed = [] is ambiguous. Leave it out for a zone that is always closed")
         for start, end in self.closed or ():
@@ -73,6 +154,7 @@ class ZoneSpec(Section):
 
 class FleetSpec(Section):
     robots: Annotated[Whole, Field(ge=1, le=limits.ROBOTS)] = 4
+    diameter_m: Positive | None = None
     speed_m_s: Positive = 1.0
     battery_wh: Annotated[float, Field(ge=0.001, le=LARGEST)] = 1600.0
     charge_below: Share = 0.25
@@ -108,14 +190,30 @@ class DemandSpec(Section):
     saturated: bool = False
     deadline_s: Positive = 600.0
     max_delay_s: Positive | None = None
+    # How to read the file
+    columns: OrderColumns | None = None
+    drop: Name | None = None
+    group_by: Name | None = None
+    hours: Hours | None = None
+    date_order: Literal["day-first", "month-first", "year-first"] | None = None
+    timezone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    time_unit: Literal["ms", "s", "min", "h", "days"] | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+    encoding: TextEncoding | None = None
+    # What was read from it
+    orders_read: Whole | None = None
+    span_s: Size | None = None
+    busiest_orders: Whole | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.per_hour is not None) + (self.file is not None) + self.saturated != 1:
             raise ValueError("give exactly one of per_hour, file and saturated = true")
-        for key, source in (("profile", "per_hour"), ("skew", "per_hour"), ("busiest", "file")):
-            if getattr(self, key) is not None and getattr(self, source) is None:
-                raise ValueError(f"{key} applies only with {source}")
+        self._only_with("per_hour", "profile", "skew")
+        self._only_with("file", "busiest", *READING_KEYS, "orders_read", "span_s", "busiest_orders")
+        if self.hours and (self.hours[0] == self.hours[1] or self.hours[0] == 24):
+            raise ValueError("hours are the start and the end of the working day, as [8, 17], [22, 6] or [0, 24]")
         if self.profile and not any(self.profile):
             raise ValueError("a profile of zeros makes no orders")
         return self

@@ -5,10 +5,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from scenarios.errors import InputError, suggestion
+from scenarios.errors import SHOWN_CHARACTERS, InputError, suggestion
 from scenarios.schema import ScenarioSpec
-
-SHOWN_CHARACTERS = 60
 
 
 def validate(document: Mapping[str, Any]) -> ScenarioSpec:
@@ -35,7 +33,7 @@ def _cause(problem: Mapping[str, Any]) -> str:
         return str(problem["ctx"]["error"])
     if kind == "list_type" and len(location) == 1:
         return f"write each entry under [[{location[0]}]], with double brackets"
-    if kind == "model_type":
+    if kind in ("model_type", "dict_type"):
         return f"write its keys under a heading, as [{location[0]}]" if len(location) == 1 else "should be a table"
     given = repr(problem["input"])
     given = given if len(given) <= SHOWN_CHARACTERS else given[:SHOWN_CHARACTERS] + "…"
@@ -45,8 +43,9 @@ def _cause(problem: Mapping[str, Any]) -> str:
 
 def _advice(key: str, location: Sequence[str | int]) -> str:
     homes = [name for name in ScenarioSpec.model_fields if key in _keys([name])]
-    if len(homes) == 1:
-        return f"It belongs under [{homes[0]}]."
+    if len(homes) == 1 and len([part for part in location if isinstance(part, str)]) < 2:
+        is_list = get_args(ScenarioSpec.model_fields[homes[0]].annotation)
+        return f"It belongs under [[{homes[0]}]]." if is_list else f"It belongs under [{homes[0]}]."
     return suggestion(key, _keys(location))
 
 

@@ -1,0 +1,105 @@
+"""ROS and Nav2 occupancy maps: a YAML file that names an image."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+import yaml
+from PIL import Image, UnidentifiedImageError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from scenarios import limits
+from scenarios.errors import InputError
+from scenarios.files import Folder, read_text, reading
+from scenarios.floors.frame import Frame
+from scenarios.schema import Metres, Positive, Share
+from scenarios.validation import key_path
+from warehouse.arrays import Bools, Ints
+
+FORMATS = ("PPM", "PNG", "BMP", "JPEG")  # Pillow's PPM includes PGM
+SAVED_UNKNOWN = 205  # the grey that map_saver writes for unknown space
+
+
+class MapFile(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    image: str
+    resolution: Positive
+    origin: tuple[Metres, Metres, Annotated[float, Field(ge=-7, le=7)]]
+    occupied_thresh: Share
+    free_thresh: Share
+    negate: bool = False
+    mode: Annotated[Literal["trinary", "scale", "raw"], BeforeValidator(lambda m: m.lower() if type(m) is str else m)]
+
+
+@dataclass(frozen=True, eq=False)
+class Occupancy:
+    """A pixel that is neither free nor occupied is unknown."""
+
+    frame: Frame
+    free: Bools
+    occupied: Bools
+    free_grey: bool  # some of the grey that usually means unknown is free, by the file's threshold
+
+
+def read_occupancy(name: str, folder: Folder) -> Occupancy:
+    about = _read_yaml(folder.file(name))
+    levels, white, opaque = _read_image(folder.file(str(Path(name).parent / about.image)))
+    shade = np.arange(white + 1) / white
+    if about.mode == "raw":  # percent, and anything above 100 is unknown
+        chance = np.where(shade * 255 < 100.5, shade * 2.55, np.nan)
+    else:
+        chance = shade if about.negate else 1 - shade
+    occupied = chance >= about.occupied_thresh
+    free = (chance <= about.free_thresh) & ~occupied
+    grey = SAVED_UNKNOWN * white // 255
+    frame = Frame(*about.origin, about.resolution, len(levels))
+    return Occupancy(frame, free[levels] & opaque, occupied[levels] & opaque, bool(free[grey] and grey in levels))
+
+
+def _read_yaml(path: Path) -> MapFile:
+    text = read_text(path, limits.MAP_YAML_BYTES)
+    try:
+        # This loader builds only text, lists and tables. Pydantic makes the numbers, 5e-2 included.
+        document = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "it cannot be parsed")
+        raise InputError(f"not valid YAML: {problem}", f"line {mark.line + 1}" if mark else "", path) from None
+    if not isinstance(document, dict):
+        raise InputError("not a ROS map, which has the keys image, resolution and origin", file=path)
+    try:
+        return MapFile.model_validate({"mode": "trinary", **document})
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        cause = "a ROS map needs this" if first["type"] == "missing" else first["msg"].removeprefix("Input ")
+        raise InputError(cause, key_path(first["loc"]), path) from None
+
+
+def _read_image(path: Path) -> tuple[Ints, int, Bools | bool]:
+    """Each pixel's brightness, the brightness of white, and which pixels are opaque."""
+    too_large = InputError(f"the image has more than the limit of {limits.PIXELS:,} pixels")
+    with reading(path, 5 * limits.PIXELS), warnings.catch_warnings(action="ignore"):
+        try:
+            with Image.open(path, formats=FORMATS) as image:
+                if image.width * image.height > limits.PIXELS:
+                    raise too_large
+                return _levels(image)
+        except Image.DecompressionBombError:
+            raise too_large from None
+        except UnidentifiedImageError:
+            raise InputError("not a PGM, PNG, BMP or JPEG image") from None
+        except InputError:
+            raise
+        except (ValueError, SyntaxError) as error:
+            raise InputError(f"the image is damaged or cut short: {error}") from None
+
+
+def _levels(image: Image.Image) -> tuple[Ints, int, Bools | bool]:
+    if image.mode.startswith("I"):
+        return np.asarray(image).astype(np.uint16), 65535, True
+    if image.mode in ("1", "L") and not image.has_transparency_data:
+        return np.asarray(image.convert("L")), 255, True
+    colours = np.asarray(image.convert("RGBA"))
+    return colours[..., :3].sum(axis=2, dtype=np.uint16), 3 * 255, colours[..., 3] == 255

@@ -1,0 +1,89 @@
+"""Floors drawn in a spreadsheet, with one code a cell."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from scenarios import limits
+from scenarios.errors import InputError, quoted
+from scenarios.files import Encoding
+from scenarios.floors.text import Grid, as_grid, check_size
+from scenarios.names import Names, tidy
+from scenarios.tables.sheets import SEPARATORS, WORKBOOKS, Sheet, open_sheets
+from warehouse.floor import LETTERS
+
+SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS)
+EMPTY = " "
+
+
+def read_grid(path: Path, legend: Mapping[str, str], sheet: str | None, encoding: Encoding, notes: list[str]) -> Grid:
+    with open_sheets(path, encoding, sheet, grid=True) as sheets:
+        filled = [sheet for sheet in sheets if sheet.count_lines(limits.CELLS)]
+        if len(filled) > 1:
+            names = ", ".join(quoted(str(sheet.name)) for sheet in filled[:20])
+            raise InputError(f"it has the sheets {names}. Name the one that holds the floor with floor.sheet")
+        rows = _letter_rows(filled[0], legend, notes) if filled else {}
+        if not any(row.strip() for row in rows.values()):
+            raise InputError("the map is empty")
+        return _without_gaps(rows, legend.get(""), notes)
+
+
+def _letter_rows(sheet: Sheet, legend: Mapping[str, str], notes: list[str]) -> dict[int, str]:
+    """By row number, each with a space for an empty cell."""
+    codes, plain = Names(legend.items()), Names(zip(LETTERS, LETTERS, strict=True))
+    separator = max(SEPARATORS, key=sheet.head().count) if sheet.name is None else ","
+    letters: dict[str, str | None] = {}
+    rows: dict[int, str] = {}
+    width = 0
+    for number, row in sheet.rows(separator):
+        for cell in set(row) - letters.keys():
+            code = tidy(cell)
+            own = codes.exact.get(code) or plain.exact.get(code)
+            letters[cell] = (own or codes.get(code) or plain.get(code)) if code else EMPTY
+        unknown = [cell for cell in row if letters[cell] is None]
+        if unknown and not width and _is_title(row, unknown):
+            notes.append(f"Row {number} of the floor, {quoted(unknown[0])}, was taken for a title.")
+        elif unknown:
+            cause = f"unknown code {quoted(unknown[0])}. Draw with {LETTERS}, or say what it means"
+            cause += f', as floor.legend = {{ {quoted(tidy(unknown[0]))} = "#" }}'
+            raise InputError(cause, _cell_name(number, row.index(unknown[0])))
+        elif len(row) > 1 or "".join(row).strip():
+            rows[number] = "".join([str(letters[cell]) for cell in row]).rstrip()
+            width = max(width, len(rows[number]))
+            check_size(len(rows) if rows[number] else 1, width)
+            check_size(number, 1)
+    return rows
+
+
+def _is_title(row: list[str], unknown: list[str]) -> bool:
+    """Words, alone in their row. A long run of one word is more likely a wall whose code is not in the legend."""
+    alone = len(unknown) == sum(bool(tidy(cell)) for cell in row)
+    words = len(tidy(unknown[0])) > 3 and any(map(str.isalpha, unknown[0]))
+    return alone and words and (len(unknown) <= 2 or " " in tidy(unknown[0]))
+
+
+def _without_gaps(rows: dict[int, str], empty: str | None, notes: list[str]) -> Grid:
+    drawn = {number: row for number, row in rows.items() if row}
+    left, right = min(len(row) - len(row.lstrip()) for row in drawn.values()), max(map(len, drawn.values()))
+    used = set("".join(drawn.values()))
+    if empty is None and "." not in used and "#" in used:  # walls and stations were drawn, and the floor left blank
+        empty = "."
+        if any(EMPTY in row.ljust(right)[left:] for row in drawn.values()):
+            notes.append("Empty cells of the floor were read as open floor. Colours are not read.")
+    if empty is not None:
+        first, last = min(drawn), max(drawn)
+        drawn = {number: row for number, row in rows.items() if first <= number <= last}
+    check_size(len(drawn), right - left)
+    lines = [row.ljust(right)[left:].replace(EMPTY, empty or EMPTY) for row in drawn.values()]
+    for number, line in zip(drawn, lines, strict=True):
+        if EMPTY in line:
+            cause = 'the cell is empty. Fill it in, or say what empty cells mean, as floor.legend = { "" = "#" }'
+            raise InputError(cause, _cell_name(number, left + line.index(EMPTY)))
+    return as_grid(lines)
+
+
+def _cell_name(row: int, column: int) -> str:
+    letters, rest = "", column + 1
+    while rest:
+        rest, digit = divmod(rest - 1, 26)
+        letters = chr(ord("A") + digit) + letters
+    return f"row {row}, column {letters}"

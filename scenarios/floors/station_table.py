@@ -1,0 +1,77 @@
+"""A table of stations: name, kind, and a place in cells or in metres."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scenarios import limits
+from scenarios.errors import InputError, quoted
+from scenarios.files import Encoding, Folder
+from scenarios.floors.frame import Frame, square_at
+from scenarios.floors.stations import Wanted
+from scenarios.names import loose_key
+from scenarios.schema import LARGEST, FloorSpec, checked_name
+from scenarios.tables.columns import Column, Layout, Table, read_table
+from scenarios.tables.numbers import decimal_mark, read_numbers
+from scenarios.tables.sheets import open_sheets
+from warehouse.arrays import Floats
+from warehouse.floor import STATION_LETTERS
+
+HEADERS = {"name": ("name", "station"), "kind": ("kind", "type"), **{key: (key,) for key in ("x", "y", "x_m", "y_m")}}
+KINDS = {
+    **{spelling: kind for kind, letter in STATION_LETTERS.items() for spelling in (kind, letter.lower())},
+    "pickup": "pick",
+    "dropoff": "drop",
+    "charging": "charger",
+    "parking": "home",
+}
+
+
+def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: list[str]) -> Iterator[Wanted]:
+    path = folder.file(str(floor.stations))
+    chosen = floor.columns.model_dump(exclude_none=True) if floor.columns else {}
+    needs = [["name"], ["kind"], ["x", "x_m"], ["y", "y_m"]]
+    layout = Layout(HEADERS, needs, chosen, "floor.columns", "floor.stations_sheet", limits.STATIONS)
+    with open_sheets(path, Encoding(floor.encoding, "floor.encoding"), floor.stations_sheet) as sheets:
+        table = read_table(sheets, layout)
+        names, kinds = table.columns["name"].parse(checked_name), table.columns["kind"].parse(_kind)
+        across, down, in_metres = _positions(table, frame)
+    notes += [f"In {floor.stations}, {note}." for note in table.notes]
+    columns = (table.columns["name"].codes, table.columns["kind"].codes, across, down, table.row_numbers)
+    for name, kind, x, y, row in zip(*(column.tolist() for column in columns), strict=True):
+        yield Wanted(names[name], kinds[kind], x, y, in_metres, f"row {row}", str(path))
+
+
+def _kind(text: str) -> str:
+    if kind := KINDS.get(loose_key(text).replace("-", "")):
+        return kind
+    raise ValueError(f"{quoted(text)} is not a kind of station. The kinds are {', '.join(STATION_LETTERS)}")
+
+
+def _coordinates(column: Column, whole: bool = False) -> Floats:
+    """No site is a thousand metres from one station to the next, so 1,234 has decimals."""
+    numbers = read_numbers(column, decimal_mark(column)[0])
+    for wrong, cause in (
+        (np.abs(numbers) > LARGEST, "is too large"),
+        (whole & (numbers % 1 != 0), 'is not a whole cell. For metres, head the columns "x_m" and "y_m"'),
+    ):
+        if wrong.any():
+            raise column.error(int(column.codes[wrong.argmax()]), f"{quoted(column.text(int(wrong.argmax())))} {cause}")
+    return numbers
+
+
+def _positions(table: Table, frame: Frame) -> tuple[Floats, Floats, bool]:
+    """In cells from the top left corner, and whether they were given in metres."""
+    columns = {role: column for role, column in table.columns.items() if any(column.texts)}
+    cells = None
+    if {"x", "y"} <= columns.keys():
+        cells = _coordinates(columns["x"], whole=True), _coordinates(columns["y"], whole=True)
+    if not {"x_m", "y_m"} <= columns.keys():
+        if cells is None:
+            raise InputError("give every station both x and y in cells, or both x_m and y_m in metres")
+        return cells[0] + 0.5, cells[1] + 0.5, False
+    across, down = frame.from_metres(_coordinates(columns["x_m"]), _coordinates(columns["y_m"]))
+    if cells is not None and (differ := (np.array(square_at(across, down)) != cells).any(axis=0)).any():
+        cause = "x and y name one cell, and x_m and y_m another. Delete one pair of columns"
+        raise InputError(cause, f"row {table.row_numbers[differ.argmax()]}")
+    return across, down, True

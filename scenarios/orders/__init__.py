@@ -1,0 +1,1 @@
+"""Order logs, as warehouse management systems export them."""

@@ -1,0 +1,127 @@
+"""From an export of orders to arrivals at stations."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from scenarios import limits
+from scenarios.errors import InputError, quoted, suggestion
+from scenarios.files import Encoding, Folder
+from scenarios.names import Names, name_key
+from scenarios.orders.times import Times, read_times
+from scenarios.schema import DemandSpec, StationSpec
+from scenarios.tables.columns import Column, Layout, Table, read_table
+from scenarios.tables.sheets import open_sheets
+from warehouse.arrays import Floats, Ints
+from warehouse.demand import Arrivals
+from warehouse.floor import Floor
+
+HEADERS = {
+    "time": ("time", "timestamp", "datetime", "date/time", "time_s"),
+    "date": ("date",),
+    "pick": ("pick",),
+    "drop": ("drop",),
+}
+
+
+class OrderLog(NamedTuple):
+    orders: Arrivals
+    start: datetime | None  # second 0 by the log's own clock, if it has dates
+    notes: list[str]
+
+
+class StationCells:
+    """The cell of each station that an order may name."""
+
+    def __init__(self, floor: Floor, stations: list[StationSpec]) -> None:
+        self.floor, self.stations = floor, stations
+        self._numbers = Names((station.name, number) for number, station in enumerate(stations))
+
+    def cell(self, name: str, role: str) -> int:
+        number = self._numbers.get(name)
+        if number is None:
+            advice = suggestion(name[:200], (other.name for other in self.stations if other.kind in (role, "both")))
+            raise ValueError(f"there is no {role} station {quoted(name)}. {advice}")
+        station = self.stations[number]
+        if station.kind not in (role, "both"):
+            raise ValueError(f"{quoted(name)} is a {station.kind} station, not a {role} station")
+        return int(self.floor.cell_at[station.at[1], station.at[0]])
+
+    def cells(self, column: Column, role: str, if_empty: int | None = None) -> Ints:
+        return np.array(column.parse(lambda name: self.cell(name, role), if_empty))[column.codes]
+
+
+def read_order_log(demand: DemandSpec, place: str, folder: Folder, stations: StationCells) -> OrderLog:
+    try:
+        only_drop = None if demand.drop is None else stations.cell(demand.drop, "drop")
+    except ValueError as error:
+        raise InputError(str(error), f"{place}.drop") from None
+    path = folder.file(str(demand.file))
+    with open_sheets(path, Encoding(demand.encoding, "demand.encoding"), demand.sheet) as sheets:
+        table = read_table(sheets, _layout(demand))
+        notes = table.notes
+        times = read_times(table, demand, notes)
+        _check_hours(times, demand)
+        picks, drops = _jobs(table, stations, only_drop)
+        orders = Arrivals(times.seconds, picks, drops)
+        if demand.group_by is not None:
+            orders = _grouped(orders, table.columns["group"], stations.floor)
+            notes.append(f"{len(picks):,} lines make {len(orders.pick):,} orders")
+    # Orders of one moment are sorted too, so that the order of the rows changes nothing.
+    orders = _taken(orders, np.lexsort(orders[::-1]))
+    if demand.hours is not None:
+        orders = _spread(orders, demand.hours)
+    zero = float(orders.created_s[0]) if times.stamped else 0.0
+    start = datetime(1970, 1, 1) + timedelta(seconds=zero + times.ahead_s) if times.dated else None
+    return OrderLog(orders._replace(created_s=(orders.created_s - zero).round(6)), start, notes)
+
+
+def _layout(demand: DemandSpec) -> Layout:
+    chosen = demand.columns.model_dump(exclude_none=True) if demand.columns else {}
+    if demand.group_by is not None:
+        chosen["group"] = demand.group_by
+    needs = [["time", "date"], ["pick"], *[["drop"]] * (demand.drop is None)]
+    return Layout(HEADERS, needs, chosen, "demand.columns", "demand.sheet", limits.ORDER_ROWS)
+
+
+def _check_hours(times: Times, demand: DemandSpec) -> None:
+    if not times.timed and demand.hours is None:
+        raise InputError(
+            "the log has dates but no times of day. If a column holds them, name it in demand.columns as time."
+            " If not, give the working hours over which to spread each day, as demand.hours = [8, 17]"
+        )
+    if times.timed and demand.hours is not None:
+        raise InputError("the log has times of its own, which demand.hours would discard. Leave that key out")
+
+
+def _jobs(table: Table, stations: StationCells, only_drop: int | None) -> tuple[Ints, Ints]:
+    picks, column = stations.cells(table.columns["pick"], "pick"), table.columns.get("drop")
+    drops = np.full_like(picks, only_drop) if column is None else stations.cells(column, "drop", only_drop)
+    if (same := picks == drops).any():
+        cause = f"the pick {quoted(table.columns['pick'].text(int(same.argmax())))} and the drop are on one cell"
+        raise InputError(cause, f"row {table.row_numbers[same.argmax()]}")
+    return picks, drops
+
+
+def _taken(orders: Arrivals, rows: Ints) -> Arrivals:
+    return Arrivals(orders.created_s[rows], orders.pick[rows], orders.drop[rows])
+
+
+def _grouped(lines: Arrivals, column: Column, floor: Floor) -> Arrivals:
+    """An order is one load. It is created with its first line, and makes the longest of its lines' trips."""
+    numbers: dict[str, int] = {}
+    groups = np.array(column.parse(lambda text: numbers.setdefault(name_key(text), len(numbers))))[column.codes]
+    length = np.abs(floor.x[lines.pick] - floor.x[lines.drop]) + np.abs(floor.y[lines.pick] - floor.y[lines.drop])
+    ranked = np.lexsort((lines.drop, lines.pick, -length, groups))
+    firsts = np.flatnonzero(np.diff(groups[ranked], prepend=-1))
+    return _taken(lines, ranked[firsts])._replace(created_s=np.minimum.reduceat(lines.created_s[ranked], firsts))
+
+
+def _spread(orders: Arrivals, hours: list[float]) -> Arrivals:
+    """Evenly over each day's working hours, and mixed, since an export is often sorted by location."""
+    start_h, end_h = hours[0], hours[1] + 24 * (hours[1] < hours[0])
+    mixed = _taken(orders, np.lexsort((np.random.default_rng(0).random(len(orders.pick)), orders.created_s)))
+    _, firsts, day, counts = np.unique(mixed.created_s, return_index=True, return_inverse=True, return_counts=True)
+    since_opening: Floats = (np.arange(len(day)) - firsts[day]) * (end_h - start_h) * 3600 / counts[day]
+    return mixed._replace(created_s=mixed.created_s + start_h * 3600 + since_opening)

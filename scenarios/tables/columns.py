@@ -1,0 +1,190 @@
+"""Finding a table's header, and reading the columns under it."""
+
+import re
+from array import array
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from scenarios.errors import InputError, quoted
+from scenarios.names import name_key, tidy
+from scenarios.tables.sheets import SEPARATORS, Sheet
+from warehouse.arrays import Ints
+
+T = TypeVar("T")
+HEADER_ROWS = 100  # how far down the header may be
+TOTAL = re.compile(r"(grand )?totals?\b|sum\b|summe\b|gesamt|totaal\b|totale\b|итого\b|合计|合計", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Each distinct text is kept, and later understood, once: a million rows name a few thousand stations."""
+
+    header: str
+    texts: list[str]  # in order of first appearance
+    codes: Ints  # [row] index into texts
+    row_numbers: Ints
+
+    def error(self, code: int, cause: str) -> InputError:
+        """Blame the first row that holds this text."""
+        return InputError(cause, f"row {self.row_of(code)}, column {quoted(self.header)}")
+
+    def row_of(self, code: int) -> int:
+        return int(self.row_numbers[np.argmax(self.codes == code)])
+
+    def text(self, index: int) -> str:
+        return self.texts[int(self.codes[index])]
+
+    def parse(self, understand: Callable[[str], T], if_empty: T | None = None) -> list[T]:
+        """One value for each distinct text. A ValueError becomes an error that names the row."""
+        values: list[T] = []
+        try:
+            for text in self.texts:
+                if text:
+                    values.append(understand(text))
+                elif if_empty is not None:
+                    values.append(if_empty)
+                else:
+                    raise ValueError("the cell is empty. Fill it in, or delete the row")
+        except ValueError as error:
+            raise self.error(len(values), str(error)) from None
+        return values
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a kind of table holds."""
+
+    headers: Mapping[str, Sequence[str]]  # by role: the usual names, best first
+    needs: Sequence[Sequence[str]]  # one role of each
+    chosen: Mapping[str, str]  # by role: the user's own name
+    columns_key: str
+    sheet_key: str
+    most_rows: int
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, Column]  # by role
+    row_numbers: Ints
+    separator: str
+    unused: dict[str, str]  # the first row's other cells, by header
+    notes: list[str]
+
+
+class _Header(NamedTuple):
+    sheet: Sheet
+    separator: str
+    number: int
+    cells: list[str]
+    places: dict[str, list[int]]  # by role
+    missing: list[str]
+
+
+def read_table(sheets: list[Sheet], layout: Layout) -> Table:
+    lines = {sheet: sheet.count_lines(layout.most_rows + HEADER_ROWS) for sheet in sheets}
+    found = [header for sheet in sheets if (header := _best_header(sheet, layout))]
+    if not found:
+        raise InputError("the file is empty")
+    complete = [header for header in found if not header.missing]
+    if not complete:
+        raise _missing_column(max(found, key=_merit), layout)
+    if len(complete) > 1:
+        names = " and ".join(quoted(str(header.sheet.name)) for header in complete[:5])
+        raise InputError(f"the sheets {names} each hold such a table. Name one with {layout.sheet_key}")
+    header = complete[0]
+    if lines[header.sheet] - header.number > layout.most_rows:
+        raise InputError(f"the table has more than the limit of {layout.most_rows:,} rows")
+    for places in header.places.values():
+        if len(places) > 1:
+            cause = f"{len(places)} columns are headed {quoted(header.cells[places[0]])}. Rename all but one"
+            raise InputError(cause, f"row {header.number}")
+    return _read_body(header)
+
+
+def _header_key(text: str) -> str:
+    return re.sub(r"[ _\-()\[\]]", "", name_key(text))
+
+
+def _merit(header: _Header) -> tuple[bool, int, int]:
+    return not header.missing, len(header.places), sum(map(bool, header.cells)) * (header.separator in SEPARATORS)
+
+
+def _best_header(sheet: Sheet, layout: Layout) -> _Header | None:
+    """The separator is the one that yields the columns wanted, which is surer than a guess from the data."""
+    names = {**layout.headers, **{role: [name] for role, name in layout.chosen.items()}}
+    taken = {_header_key(name) for name in layout.chosen.values()}
+    keys = {
+        role: [key for key in map(_header_key, usual) if role in layout.chosen or key not in taken]
+        for role, usual in names.items()
+    }
+    needs = [*([role] for role in layout.chosen), *layout.needs]
+    unusual = sorted(set(re.findall(r"[ :~^!#$%&*+/\\=@¦§\x01\x1f\uff0c\uff1b]", sheet.head())))
+    best = None
+    for separator in [*SEPARATORS, *unusual] if sheet.name is None else ",":
+        for number, row in islice(sheet.rows(separator, strict=False), HEADER_ROWS):
+            cells = [_header_key(cell) for cell in row]
+            present = {role: key for role in keys for key in reversed(keys[role]) if key in cells}
+            places = {role: [i for i, cell in enumerate(cells) if cell == key] for role, key in present.items()}
+            missing = [roles[0] for roles in needs if not any(role in places for role in roles)]
+            header = _Header(sheet, separator, number, [tidy(cell) for cell in row], places, missing)
+            if not missing:
+                return header
+            if any(cells) and (best is None or _merit(header) > _merit(best)):
+                best = header
+    return best
+
+
+def _missing_column(header: _Header, layout: Layout) -> InputError:
+    role = header.missing[0]
+    have = ", ".join(quoted(cell) for cell in header.cells[:30] if cell)
+    if role in layout.chosen:
+        cause = f"there is no column {quoted(layout.chosen[role])}. The columns are {have}"
+    else:
+        advice = f'Say which it is with {layout.columns_key} = {{ {role} = "…" }}'
+        advice += ", or name the one drop of all orders with demand.drop" * (role == "drop")
+        cause = f'there is no column "{layout.headers[role][0]}". The columns are {have}. {advice}'
+    return InputError(cause, f"row {header.number}")
+
+
+def _read_body(header: _Header) -> Table:
+    width, places = len(header.cells), {role: places[0] for role, places in header.places.items()}
+    stores: list[tuple[int, dict[str, int], array[int]]] = [(place, {}, array("i")) for place in places.values()]
+    numbers, notes, first, probe = array("i"), [], None, stores[0][0]
+    last: list[str] = []
+    for number, row in islice(header.sheet.rows(header.separator), header.number, None):
+        if len(row) != width:
+            if any(map(tidy, row[width:])):
+                cause = f"it has {len(row)} cells and the header has {width}, so its columns cannot be told apart"
+                raise InputError(f"{cause}: {quoted(header.separator.join(row))}", f"row {number}")
+            row += [""] * (width - len(row))
+        if tidy(row[probe]) in ("", header.cells[probe]):
+            cells = [tidy(cell) for cell in row[:width]]
+            if cells == header.cells or not any(cell.strip("\x1a") for cell in cells):  # exports joined end to end
+                continue
+        for place, known, codes in stores:
+            codes.append(known.setdefault(row[place], len(known)))
+        numbers.append(number)
+        first, last = first or row, row
+    if _is_total(last, list(places.values())):
+        notes.append(f"row {numbers.pop()} is a total, and was left out")
+        for _, known, codes in stores:
+            if codes.pop() not in codes:
+                known.popitem()
+    if first is None or not numbers:
+        raise InputError("there are no rows under the header", f"row {header.number}")
+    row_numbers = np.asarray(numbers)
+    columns = {
+        role: Column(header.cells[place], [tidy(text) for text in known], np.asarray(codes), row_numbers)
+        for role, (place, known, codes) in zip(places, stores, strict=True)
+    }
+    unused = {name: tidy(first[i]) for i, name in enumerate(header.cells) if i not in places.values()}
+    return Table(columns, row_numbers, header.separator, unused, notes)
+
+
+def _is_total(row: list[str], places: list[int]) -> bool:
+    cells = [tidy(cell) for cell in row]
+    return bool(TOTAL.match(next(filter(None, cells), ""))) and not all(cells[place] for place in places)

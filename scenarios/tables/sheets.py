@@ -1,0 +1,108 @@
+"""A text file or a workbook, as sheets of delimited text."""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenarios import limits
+from scenarios.errors import InputError
+from scenarios.files import Encoding, reading
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    codec: str = "utf-8"
+    name: str | None = None  # in its workbook
+
+    def count_lines(self, most: int) -> int:
+        """Count without keeping anything, and stop once there are more than `most`."""
+        lines, last = 0, "\n"
+        with self.path.open(encoding=self.codec) as file:
+            while lines <= most and (chunk := file.read(limits.LINE_CHARACTERS)):
+                if len(chunk) == limits.LINE_CHARACTERS and "\n" not in chunk:
+                    raise InputError(f"a line is longer than the limit of {limits.LINE_CHARACTERS:,} characters")
+                lines, last = lines + chunk.count("\n"), chunk[-1]
+        return lines + (last != "\n")
+
+    def head(self) -> str:
+        with self.path.open(encoding=self.codec) as file:
+            return file.read(100_000)
+
+    def rows(self, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+        """Rows with the numbers that a spreadsheet would show."""
+        number = lines = 0
+        with self.path.open(encoding=self.codec) as file:
+            if file.read(1) != "\ufeff":
+                file.seek(0)
+            reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
+            try:
+                for number, row in enumerate(reader, 1):
+                    if reader.line_num > lines + 1 and strict and self.name is None:
+                        _refuse_swallowed_rows(row, separator)
+                    lines = reader.line_num
+                    yield number, row
+            except csv.Error as error:
+                if strict:
+                    cause = f"a quotation mark is out of place or never closed ({error})"
+                    raise InputError(cause, f"row {number + 1}") from None
+
+
+def _refuse_swallowed_rows(row: list[str], separator: str) -> None:
+    """Two stray quotation marks make one valid cell of all the rows between them."""
+    for cell in row:
+        for line in cell.split("\n")[1:]:
+            if line.count(separator) == len(row) - 1 > 0 and any(map(str.isdigit, line)):
+                raise csv.Error("it encloses whole rows")
+
+
+@contextmanager
+def open_sheets(path: Path, encoding: Encoding, sheet: str | None, grid: bool = False) -> Iterator[list[Sheet]]:
+    """The named sheet or every visible one. Errors raised while they are open are blamed on the file."""
+    with reading(path, limits.TABLE_BYTES, encoding):
+        if path.suffix.lower() not in WORKBOOKS:
+            if sheet is not None:
+                raise InputError("a sheet is named, and this file is not a workbook")
+            yield [Sheet(path, encoding.codec)]
+            return
+        with tempfile.TemporaryDirectory(prefix="aisleguard-") as out:
+            names = _unpack(path, out, sheet, grid)
+            yield [Sheet(Path(out, f"{number}.csv"), name=name) for number, name in enumerate(names)]
+
+
+def _unpack(path: Path, out: str, sheet: str | None, grid: bool) -> list[str]:
+    if _unpacked_bytes(path) > limits.WORKBOOK_BYTES:
+        raise InputError(f"unpacked, it is larger than the limit of {limits.WORKBOOK_BYTES:,} bytes. Save it as CSV")
+    memory = limits.GRID_WORKBOOK_MEMORY if grid else limits.WORKBOOK_MEMORY
+    job = {"path": str(path), "out": out, "sheet": sheet, "grid_cells": limits.CELLS if grid else None}
+    job_text = json.dumps({**job, "memory": memory, "cpu_s": limits.WORKBOOK_CPU_S})
+    command = [sys.executable, "-P", str(Path(__file__).with_name("unpack.py"))]
+    done = subprocess.run(command, input=job_text.encode(), capture_output=True, check=False)
+    if done.returncode:
+        cells = f"{limits.CELLS:,} cells and " * grid
+        raise InputError(
+            f"the workbook is damaged, or past the limit of {cells}{memory / 1e9:g} GB of memory."
+            " Delete any stray cells far from the rest, or save it as CSV"
+        )
+    answer = json.loads(done.stdout)
+    if "error" in answer:
+        raise InputError(answer["error"])
+    return list(answer["sheets"])
+
+
+def _unpacked_bytes(path: Path) -> int:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):  # XLS is no archive; the rest is refused later
+        return path.stat().st_size
