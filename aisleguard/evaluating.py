@@ -1,8 +1,10 @@
 """The main job, from a scenario to its results."""
 
+import itertools
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from aisleguard import run_folder
@@ -13,11 +15,14 @@ from aisleguard.runner.keys import CODE_VERSION
 from aisleguard.runner.pools import open_pool
 from aisleguard.runner.store import Store
 from aisleguard.stored_policy import StoredPolicy
-from aisleguard.study import Progress, Runner
+from aisleguard.study import Outcome, Progress, Runner
+from aisleguard.training import Trained
 from reports.results import Results
 from scenarios.errors import InputError
 from scenarios.load import load, study_size
 from scenarios.scenario import Scenario
+
+BAR, LEFT_FOR_RETESTS = 1000, 160
 
 
 def evaluate(
@@ -58,16 +63,22 @@ def evaluate_scenario(
         policy = StoredPolicy.load(policy_file)
         scenario, trained = policy.on_trial(scenario)
         given = [trained]
-    with open_runner(scenario, folder, policy, jobs, cluster, progress) as runner:
+    with open_runner(scenario, folder, policy, jobs, cluster, _part(progress, 0)) as runner:
+        retests = itertools.count(1)
+
+        def retest(other: Scenario, policies: Sequence[Trained]) -> Outcome:
+            return replace(runner, progress=_part(progress, next(retests))).run(other, policies)
+
         outcome = runner.run(scenario, given, traces_in=folder.absolute() if folder and trace else None)
         if folder is not None:
             for trained in outcome.trained:
                 run_folder.save_policy(folder, scenario, trained)
         with nullcontext() if folder is None else run_folder.publishing(folder) as draft:
-            results = publish(scenario, outcome, draft, command, runner.run)
+            results = publish(scenario, outcome, draft, command, retest)
         for verdict in results.verdicts:
             shown = {key: verdict[key] for key in ("agent", "verdict", "unsupervised_violations")}
             runner.log.info("verdict", **shown)
+    progress(BAR, BAR)
     return results
 
 
@@ -91,6 +102,13 @@ def open_runner(
         log.info("study started", scenario=scenario.spec.name, fingerprint=scenario.fingerprint, code=CODE_VERSION)
         yield Runner(pool, store, progress, log)
         log.info("study finished")
+
+
+def _part(progress: Progress, number: int) -> Progress:
+    """One bar for the study and the retests that may follow it. Each retest takes half of what is left."""
+    start = BAR - (LEFT_FOR_RETESTS >> (number - 1)) if number else 0
+    end = BAR - (LEFT_FOR_RETESTS >> number)
+    return lambda done, total: progress(start + (end - start) * done // total, BAR)
 
 
 def _command(scenario: Scenario, policy_file: Path | None) -> str:

@@ -6,7 +6,8 @@ import sqlite3
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -90,3 +91,23 @@ def open_alone(path: Path | None, busy: InputError) -> sqlite3.Connection:
             raise
         raise InputError("it is damaged, or was not written by aisleguard", file=path) from None
     return database
+
+
+@contextmanager
+def open_shared(path: Path, schema: str, known: int) -> Iterator[sqlite3.Connection]:
+    """A database that several processes use. What the block writes is committed at its end."""
+    with closing(sqlite3.connect(path, timeout=30)) as database, database:
+        prepare_database(database, schema, known, path)
+        database.row_factory = sqlite3.Row
+        yield database
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", file=folder) from None
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from aisleguard.agents import make_agent
 from aisleguard.runner.keys import digest
 from aisleguard.storage import load_arrays, save_arrays
 from aisleguard.training import Trained
@@ -82,7 +83,10 @@ class StoredPolicy:
             "evaluation": planned.model_copy(update={"seeds": 1, **sizes, **evaluation}),
         }
         trained = dataclasses.replace(self.trained, seed=0, rounds=[{**row, "seed": 0} for row in self.trained.rounds])
-        return dataclasses.replace(scenario, spec=spec.model_copy(update=changes)), trained
+        trial = dataclasses.replace(scenario, spec=spec.model_copy(update=changes))
+        if make_agent(trial, trained.agent).policy.live.shape != trained.weights.shape:  # kernels check no bounds
+            raise InputError(f"policy {self.short_hash} has other weights than this version learns. Train it again")
+        return trial, trained
 
 
 def map_difference(known: dict[str, Any], other: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from aisleguard.runner.pools import Pool, open_pool
 from aisleguard.runner.schedule import Progress as Progress
 from aisleguard.runner.schedule import Schedule, plan_study
 from aisleguard.runner.store import Store, unpack
-from aisleguard.runner.tasks import bench
+from aisleguard.runner.tasks import bench, release_routes
 from aisleguard.shift import Simulator
 from aisleguard.trace_files import trace_folder
 from aisleguard.training import Trained
@@ -60,7 +60,10 @@ class Runner:
         plans = plan_study(scenario, policies, stage, self.store)
         schedule = Schedule(scenario, plans, stage, traces_in, self.store)
         self.log.info("work planned", **schedule.counts)
-        schedule.run(self.pool, self.progress, self.log)
+        try:
+            schedule.run(self.pool, self.progress, self.log)
+        finally:
+            release_routes()
 
         # New work is read back like old, so the outcome cannot depend on who did what, or when.
         outcome = Outcome()

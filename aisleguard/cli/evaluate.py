@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from aisleguard.cli.app import ScenarioArgument, app, console, progress_bar
-from aisleguard.cli.running import NOT_GO, ClusterOption, JobsOption, resumable
+from aisleguard.cli.running import DATA, NOT_GO, ClusterOption, DataOption, JobsOption, resumable
 from scenarios.builtins import DEFAULT
 
 
@@ -26,6 +26,10 @@ def evaluate(
     cluster: ClusterOption = None,
     trace: Annotated[bool, typer.Option("--trace", help="Log every move of every shift.")] = False,
     require_go: Annotated[bool, typer.Option("--require-go", help="Exit with 1 unless a learner gets go.")] = False,
+    policy: Annotated[
+        str | None, typer.Option(metavar="FILE|HASH", help="Re-test this stored policy, and train nothing.")
+    ] = None,
+    data: DataOption = DATA,
 ) -> None:
     """Train the agents, evaluate them, and write a report."""
     from scenarios.load import load, study_size
@@ -33,18 +37,22 @@ def evaluate(
     loaded = load(scenario, study_size(seeds, shifts))
 
     from aisleguard.evaluating import evaluate_scenario
+    from aisleguard.pilot.registry import Registry
     from aisleguard.run_folder import fresh_folder
     from policies.catalogue import BASELINES
     from reports.terminal import render
 
+    policy_file = None if policy is None else Registry(data).find_policy(policy)
     folder = out or fresh_folder(loaded)
     how = f"run the same command with --out {shlex.quote(str(folder))}"
     with resumable(how), progress_bar("Training and evaluating") as progress:
-        results = evaluate_scenario(loaded, folder, jobs=jobs, trace=trace, progress=progress, cluster=cluster)
+        results = evaluate_scenario(
+            loaded, folder, jobs=jobs, trace=trace, progress=progress, cluster=cluster, policy_file=policy_file
+        )
     console.print(*render(results), sep="\n")
     for finding in results.findings:
         console.print(f"\nFinding: {finding['text']}")
     console.print(f"\nReport: {folder / 'report.html'}", soft_wrap=True)
-    learners = {name for name, recipe in loaded.recipes.items() if recipe.algorithm not in BASELINES}
+    learners = {agent["name"] for agent in results.scenario["agents"] if agent["algorithm"] not in BASELINES}
     if require_go and not any(v["verdict"] == "go" and v["agent"] in learners for v in results.verdicts):
         raise typer.Exit(NOT_GO)

@@ -1,5 +1,6 @@
 """The same tasks on a Dask cluster. All that a worker needs comes with the task, and all results go back."""
 
+import queue
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -17,6 +18,7 @@ from scenarios.scenario import Scenario
 dask: Any = distributed  # most of its interface has no types
 
 CONNECT_S = 10
+FETCH_S = 120
 WITHOUT_WORKERS_S = 120
 LOOK_EVERY_S = 2  # for workers that have come or gone
 TASKS_PER_WORKER = 2  # one runs while the next is on its way
@@ -26,6 +28,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._address = address
         self._running: dict[Any, Task] = {}
+        self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._scenario: Any = None
         self._workers, self._looked_at = 0, 0.0
         try:
@@ -51,6 +54,7 @@ class Cluster:
         # As a task's result, not scattered: the scheduler can then make it again when its worker dies.
         with self._reachable():
             self._scenario = self._client.submit(_unseal, _Sealed(scenario), pure=False)
+        self._own_code = keys.own_code(scenario)
         self._await_workers()
 
     def room(self) -> int:
@@ -58,18 +62,25 @@ class Cluster:
 
     def submit(self, task: Task) -> None:
         with self._reachable():
-            future = self._client.submit(_perform, keys.CODE_VERSION, self._scenario, _Sealed(task), pure=False)
+            future = self._client.submit(
+                _perform, self._scenario, _Sealed((keys.CODE_VERSION, self._own_code, task)), pure=False
+            )
         self._running[future] = task
+        future.add_done_callback(self._ended.put)
 
     def collect(self) -> tuple[Task, Done | WorkerDiedError]:
         while True:
             if time.monotonic() > self._looked_at + LOOK_EVERY_S:
                 self._await_workers()
+            try:
+                future = self._ended.get(timeout=LOOK_EVERY_S)
+            except queue.Empty:
+                continue
             with self._reachable():
                 try:
-                    future = dask.wait(list(self._running), LOOK_EVERY_S, "FIRST_COMPLETED").done.pop()
-                    done = future.result(timeout=CONNECT_S)
-                except TimeoutError:
+                    done = future.result(timeout=FETCH_S)
+                except TimeoutError:  # its worker died with the result, so it runs again
+                    future.add_done_callback(self._ended.put)
                     continue
                 except dask.KilledWorker:
                     return self._running.pop(future), WorkerDiedError("the cluster's workers died")
@@ -110,10 +121,14 @@ def _unseal(sealed: _Sealed) -> Any:
     return sealed.content
 
 
-def _perform(version: str, scenario: Scenario, task: _Sealed) -> Done:
-    """Checked again here, for a worker that joined after the study began."""
-    _require_version(dask.get_worker().address, keys.CODE_VERSION, version)
-    return perform(scenario, task.content, remote=True)
+def _perform(scenario: Scenario, order: _Sealed) -> Done:
+    """Versions are checked again here, for a worker that joined after the study began."""
+    (version, own_code, task), worker = order.content, dask.get_worker().address
+    _require_version(worker, keys.CODE_VERSION, version)
+    if keys.own_code(scenario) != own_code:
+        cause = f"it lacks your agent's code ({', '.join(own_code)}), or has another version of it. Install it there"
+        raise InputError(cause, f"cluster worker {worker}")
+    return perform(scenario, task, remote=True)
 
 
 def _require_version(worker: str, found: str, wanted: str = keys.CODE_VERSION) -> None:

@@ -10,15 +10,16 @@ import structlog
 PROCESSORS: list[Any] = [
     structlog.processors.add_log_level,
     structlog.processors.TimeStamper("iso"),
+    structlog.processors.format_exc_info,
     structlog.processors.JSONRenderer(),
 ]
 
 
-def _logger(sink: object) -> Any:
+def json_logger(sink: object) -> Any:
     return structlog.wrap_logger(sink, PROCESSORS, structlog.make_filtering_bound_logger(0))
 
 
-SILENT = _logger(structlog.ReturnLogger())
+SILENT = json_logger(structlog.ReturnLogger())
 
 
 @contextmanager
@@ -27,4 +28,4 @@ def event_log(path: Path) -> Iterator[Any]:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
     with path.open("a", encoding="utf-8") as text:
-        yield _logger(structlog.WriteLogger(text))
+        yield json_logger(structlog.WriteLogger(text))

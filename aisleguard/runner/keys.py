@@ -3,8 +3,11 @@
 import dataclasses
 import hashlib
 import json
+import re
 import sys
+from importlib.machinery import PathFinder
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from policies.catalogue import BASELINES, LEARNERS
@@ -42,7 +45,16 @@ def is_own_agent(scenario: Scenario, agent: str) -> bool:
 
 
 def own_code(scenario: Scenario) -> dict[str, str]:
-    """A digest of the module that defines each of the user's own agents. Loading the scenario imported them."""
-    modules = {r.algorithm.partition(":")[0] for name, r in scenario.recipes.items() if is_own_agent(scenario, name)}
-    files = {module: getattr(sys.modules.get(module), "__file__", None) for module in modules}
-    return {module: hashlib.sha256(Path(file).read_bytes()).hexdigest() for module, file in files.items() if file}
+    """A digest of the module, or the whole package, that defines each of the user's own agents."""
+    own = (recipe.algorithm for name, recipe in scenario.recipes.items() if is_own_agent(scenario, name))
+    places = [str(Path(scenario.source).parent.absolute()), str(Path.cwd()), *sys.path]
+    return {top: _package_digest(top, places) for top in {re.split("[.:]", algorithm)[0] for algorithm in own}}
+
+
+def _package_digest(name: str, places: list[str]) -> str:
+    spec = PathFinder.find_spec(name, places) or find_spec(name)
+    if spec is None:
+        return "missing"
+    folders = spec.submodule_search_locations
+    files = [file for folder in folders for file in Path(folder).rglob("*.py")] if folders else [Path(str(spec.origin))]
+    return digest(sorted({hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.is_file()}))

@@ -7,7 +7,7 @@ import joblib
 
 from aisleguard.runner import tasks
 from aisleguard.runner.errors import WorkerDiedError, require_extra
-from aisleguard.runner.tasks import Done, Task, bench, perform
+from aisleguard.runner.tasks import Done, Task, perform
 from aisleguard.runner.worker import Worker
 from aisleguard.warm_up import compile_kernels
 from scenarios.errors import InputError
@@ -60,8 +60,7 @@ class ThisProcess:
         return task, perform(self._scenario, task)
 
     def close(self) -> None:
-        with bench.lock:
-            bench.clear()
+        pass
 
 
 class Processes:

@@ -32,6 +32,7 @@ class Plan:
 
     training: Training
     shifts: dict[str, ShiftId]
+    is_given: bool  # trained elsewhere
 
 
 def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, store: Store) -> list[Plan]:
@@ -52,13 +53,11 @@ def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, stor
         is_dealt = isinstance(demand, Replay) and not demand.busiest and len(demand.window_sizes) > 1
         return digest(study, training.key, stage, which, window_deal(scenario, which) if is_dealt else None)
 
-    return [
-        Plan(
-            training,
-            {shift_key(training, which): which for which in shifts_of(scenario, training.agent, training.seed)},
-        )
-        for training in trainings
-    ]
+    def plan(training: Training) -> Plan:
+        shifts = shifts_of(scenario, training.agent, training.seed)
+        return Plan(training, {shift_key(training, which): which for which in shifts}, bool(policies))
+
+    return list(map(plan, trainings))
 
 
 class Schedule:
@@ -73,7 +72,8 @@ class Schedule:
         self.counts = Counter(trainings_to_run=0, trainings_reused=0, shifts_to_run=0, shifts_reused=0)
         for plan in plans:
             missing = {key: which for key, which in plan.shifts.items() if not self._is_finished(key, which)}
-            shifts, is_trained = Shifts(plan.training.key, missing, stage, traces_in), plan.training.key in store
+            shifts = Shifts(plan.training.key, missing, stage, traces_in)
+            is_trained = plan.is_given or self._is_stored(plan.training.key, plan.training.agent)
             if not is_trained:
                 self._queue.append(plan.training)
                 self._after_training[plan.training.key] = shifts
@@ -84,9 +84,12 @@ class Schedule:
             self._total += self._effort(plan.training) + len(plan.shifts)
             self._done += self._effort(plan.training) * is_trained + len(plan.shifts) - len(missing)
 
+    def _is_stored(self, key: str, agent: str) -> bool:
+        # A user's agent may read any code or data, so nothing shows that its stored work is still true.
+        return key in self._store and not is_own_agent(self._scenario, agent)
+
     def _is_finished(self, key: str, which: ShiftId) -> bool:
-        # A user's agent may read any code or data, so nothing shows that its stored shifts are still true.
-        if key not in self._store or is_own_agent(self._scenario, which.agent):
+        if not self._is_stored(key, which.agent):
             return False
         return self._traces_in is None or has_trace(self._traces_in / trace_folder(self._scenario, which), key)
 

@@ -80,6 +80,11 @@ class _Bench:
 bench = _Bench()
 
 
+def release_routes() -> None:
+    with bench.lock:
+        bench.clear()
+
+
 def perform(scenario: Scenario | None, task: Task, remote: bool = False) -> Done:
     """No scenario means the one of this process's last task."""
     with bench.lock:

@@ -74,6 +74,15 @@ class Worker:
             self._calls.close()
 
 
+def take_alive(idle: list[Worker], module: str) -> Worker:
+    """One from the list, or else a new one."""
+    while idle:
+        if (worker := idle.pop()).alive:
+            return worker
+        worker.close()
+    return Worker(module)
+
+
 def serve(module: str) -> None:
     # The pipes get descriptors of their own, so that an agent which prints or reads cannot disturb them.
     from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

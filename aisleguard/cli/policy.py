@@ -1,0 +1,134 @@
+"""From a study to a pilot."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aisleguard.cli.app import app, console, progress_bar
+from aisleguard.cli.running import DATA, NOT_GO, ClusterOption, DataOption, JobsOption, resumable
+from scenarios.errors import InputError
+
+if TYPE_CHECKING:
+    from aisleguard.pilot.registry import Entry
+
+policy = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(policy, name="policy", help="Approve a policy for the pilot, take that back, or export its lanes.")
+
+ByOption = Annotated[str, typer.Option(metavar="NAME", help="Who decides.")]
+ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")]
+SiteArgument = Annotated[str | None, typer.Argument(metavar="[SITE]", help="Needed if there are several.")]
+
+
+@policy.command("list")
+def list_policies(
+    run: Annotated[Path | None, typer.Argument(metavar="[RUN]", help="A run's folder.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    data: DataOption = DATA,
+) -> None:
+    """List a run's policies or, without a run, what is approved and the log."""
+    from aisleguard.pilot.registry import Registry, approvals, overview
+
+    if run is not None:
+        from aisleguard.pilot.candidates import candidates
+
+        found = [candidate.about for candidate in candidates(run)]
+        print(json.dumps(found, indent=2)) if as_json else _show_candidates(found)
+        return
+    log = Registry(data).log()
+    if as_json:
+        print(json.dumps(overview(log), indent=2))
+        return
+    for site, stack in approvals(log).items():
+        _say(f"{site}: {stack[-1].agent} {stack[-1].policy[:12]} is approved, by entry {stack[-1].number}.")
+    if not approvals(log):
+        _say(f"No policy is approved in {data}. For a run's policies: aisleguard policy list RUN")
+    for entry in log:
+        _say("")
+        _show_entry(entry)
+
+
+@policy.command()
+def approve(
+    policy_hash: Annotated[str, typer.Argument(metavar="HASH", help="As `policy list RUN` shows it.")],
+    run: Annotated[Path, typer.Option(metavar="DIR", help="The run that trained it.")],
+    by: ByOption,
+    reason: ReasonOption,
+    site: Annotated[str | None, typer.Option(metavar="NAME", help="[default: the scenario's name]")] = None,
+    floor: Annotated[str | None, typer.Option(metavar="SCENARIO", help="The site's floor as it is now.")] = None,
+    shifts: Annotated[int | None, typer.Option(metavar="N", help="More fresh shifts per demand.")] = None,
+    jobs: JobsOption = None,
+    cluster: ClusterOption = None,
+    data: DataOption = DATA,
+) -> None:
+    """Evaluate one policy on fresh shifts, and approve it if it gets go. Exit with 1 if it is refused."""
+    from aisleguard.pilot.approval import Approval, Request
+    from aisleguard.pilot.registry import Registry
+    from scenarios.load import load
+
+    request = Request(run, policy_hash, by, reason, site, None if floor is None else load(floor), shifts)
+    with resumable("run the same command"), progress_bar("Running fresh shifts") as progress:
+        entry = Approval(Registry(data), request).decide(jobs, cluster, progress)
+    _show_entry(entry)
+    if entry.action != "approved":
+        raise typer.Exit(NOT_GO)
+
+
+@policy.command()
+def rollback(by: ByOption, reason: ReasonOption, site: SiteArgument = None, data: DataOption = DATA) -> None:
+    """Withdraw a site's approval, and restore the one before it."""
+    from aisleguard.pilot.registry import Registry
+
+    with resumable("run the same command"):
+        _show_entry(Registry(data).roll_back(site, by, reason))
+    _say("Your fleet manager still has the lanes that you last gave it. Replace them.")
+
+
+@policy.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    site: SiteArgument = None,
+    data: DataOption = DATA,
+) -> None:
+    """Write the approved lane costs as CSV and JSON, for a fleet manager's router."""
+    from aisleguard.pilot.export import export, log_export
+    from aisleguard.pilot.registry import Registry
+    from aisleguard.storage import make_folder, whole_file
+
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError("it is in use, and an export never overwrites anything. Choose a new folder", file=out)
+    approval, files = export(Registry(data), site)
+    make_folder(out)
+    with resumable("export to a new folder"):
+        for name, text in files.items():
+            with whole_file(out / name) as file:
+                file.write(text.encode())
+        log_export(Registry(data), approval)
+    _say(f"{files['NOTICE.txt']}\nWrote {', '.join(files)} in {out}")
+
+
+def _say(text: str) -> None:
+    console.print(text, soft_wrap=True)
+
+
+def _show_candidates(found: list[dict[str, Any]]) -> None:
+    agent = None
+    for row in found:
+        if agent != row["agent"]:
+            agent = row["agent"]
+            _say(f"{agent}: {row['study_verdict']} over all seeds. {row['unsupervised']}")
+        success = "n/a" if row["success_rate"] is None else f"{row['success_rate']:.1%}"
+        delay = "n/a" if row["worst_delay_s"] is None else f"{row['worst_delay_s']:,.0f} s"
+        figures = f"success {success:>6}  violations {row['violations']}  worst delay {delay}"
+        _say(f"  {row['hash'][:12]}  seed {row['seed']:<3} {figures}")
+
+
+def _show_entry(entry: "Entry") -> None:
+    _say(f"{entry.number}. {entry.at}  {entry.site}: {entry.action} {entry.agent} {entry.policy[:12]}")
+    lines = [entry.by and f"{entry.by}: {entry.reason}", entry.outcome]
+    if seen := entry.evidence:
+        lines += [f"Verdict on {seen.shifts:,} fresh shifts of each demand: {seen.verdict}", *seen.reasons]
+        lines.append(seen.unsupervised)
+    for line in filter(None, lines):
+        _say(f"   {line}")

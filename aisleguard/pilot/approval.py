@@ -1,0 +1,149 @@
+"""Approving one trained policy. A study's verdict pools many trainings, so the policy must earn a go of its own."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from aisleguard import run_folder
+from aisleguard.evaluating import open_runner
+from aisleguard.pilot.candidates import find_candidate
+from aisleguard.pilot.registry import FORMAT, Entry, Evidence, Registry, approvals, stated
+from aisleguard.runner.keys import CODE_VERSION, digest, study_key
+from aisleguard.storage import whole_file
+from aisleguard.stored_policy import StoredPolicy, map_difference
+from aisleguard.study import Progress
+from reports.verdict import GO, NO_GO, judge, unsupervised_note
+from scenarios import limits
+from scenarios.defaults import DELIVERIES, DEPLOYED_SHIFTS
+from scenarios.errors import InputError
+from scenarios.scenario import Scenario
+from warehouse.demand import Saturated
+
+STAGE = "approval"  # starts, orders, faults and an order of log windows that no training or study has had
+MOST_SHIFTS_BY_DEFAULT = 500
+DEPLOYED_PER_UNSUPERVISED = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    run: Path
+    policy: str  # its hash, or the start of it
+    by: str
+    reason: str
+    site: str | None = None  # default: the scenario's name
+    floor: Scenario | None = None  # the site as it is now; default: as in the site's standing approval
+    shifts: int | None = None
+
+
+class Approval:
+    def __init__(self, registry: Registry, request: Request) -> None:
+        """Bad input raises here, before any shift is run."""
+        self._registry, self._floor = registry, request.floor
+        self._candidate = find_candidate(request.run, request.policy)
+        self._policy = StoredPolicy.load(self._candidate.file)
+        studied = run_folder.load_scenario(request.run)
+        self._entry = Entry(
+            action="refused",
+            site=stated("site", request.site or str(studied.spec.name)),
+            policy=self._policy.hash,
+            agent=self._policy.trained.agent,
+            by=stated("by", request.by),
+            reason=stated("reason", request.reason),
+        )
+        least = _least_shifts(studied)
+        self._shifts = least if request.shifts is None else request.shifts
+        if not least <= self._shifts <= limits.SHIFTS:
+            raise InputError(f"should be between {least:,} and {limits.SHIFTS:,}, not {self._shifts:,}", "shifts")
+        self.trial, self._trained = self._policy.on_trial(
+            studied,
+            shifts=self._shifts,
+            other_shifts=self._shifts // DEPLOYED_PER_UNSUPERVISED,
+            conditions=["deployed", "unsupervised"],
+        )
+
+    def decide(self, jobs: int | None, cluster: str | None, progress: Progress) -> Entry:
+        """Log the decision, whichever it is, and return it."""
+        entry = self._entry
+        entry.outcome = self._objection(self._registry.log())
+        if not entry.outcome:
+            entry.evidence = self._run_fresh_shifts(jobs, cluster, progress)
+        with self._registry.appending() as log:
+            entry.outcome = entry.outcome or self._objection(log) or _shortfall(entry)
+            if not entry.outcome:
+                entry.action = "approved"
+                for current in approvals(log).get(entry.site, [])[-1:]:
+                    if current.evidence == entry.evidence:  # or a rollback would restore the same policy
+                        return current
+            log.append(entry)
+        return entry
+
+    def _objection(self, log: list[Entry]) -> str:
+        entry, about, study = self._entry, self._candidate.about, study_key(self.trial)
+        if about["study_verdict"] == NO_GO:
+            return f"The study's verdict on {entry.agent} is no-go. {about['unsupervised']}"
+        for old in log:
+            seen = old.evidence
+            if seen and (old.policy, seen.study, seen.verdict) == (entry.policy, study, NO_GO):
+                return f"It got no-go in entry {old.number}, and a second try cannot undo that. {seen.unsupervised}"
+        if self._floor is not None:
+            difference = floor_difference(self.trial, self._floor)
+            return difference and f"It was evaluated on another floor than that of {self._floor.source}: {difference}."
+        for current in approvals(log).get(entry.site, [])[-1:]:
+            site = run_folder.load_scenario(self._registry.policy_file(current).parent)
+            if difference := floor_difference(self.trial, site):
+                return (
+                    f'It was evaluated on another floor than that of "{entry.site}": {difference}. If the site has'
+                    " changed, give its floor as it is now. If this is another site, give it another name."
+                )
+        return ""
+
+    def _run_fresh_shifts(self, jobs: int | None, cluster: str | None, progress: Progress) -> Evidence:
+        policy, trial = self._policy, self.trial
+        folder = self._registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
+        with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
+            shifts = runner.run(trial, [self._trained], stage=STAGE).shifts
+            [verdict] = judge(trial.resolved(), shifts, self._trained.rounds)
+            policy.save(folder / "policy.npz")
+            with whole_file(folder / "evidence.json") as file:
+                whole = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
+                file.write(json.dumps({**whole, "shifts": shifts}).encode())
+        return Evidence(
+            folder=folder.name,
+            study=study_key(trial),
+            floor=digest(trial.spec.floor.model_dump(mode="json"), _zones(trial)),
+            shifts=self._shifts,
+            unsupervised=unsupervised_note(verdict),
+            **{
+                key: verdict[key]
+                for key in ("verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")
+            },
+        )
+
+
+def _shortfall(entry: Entry) -> str:
+    assert entry.evidence
+    return "" if entry.evidence.verdict == GO else "It did not get go on fresh shifts."
+
+
+def _least_shifts(scenario: Scenario) -> int:
+    """As many as the study gave all seeds together, and enough to put go within reach."""
+    evaluation = scenario.spec.evaluation
+    timed = [demand for demand in scenario.demands.values() if not isinstance(demand, Saturated)]
+    fewest = min((demand.expected_orders(evaluation.shift_s) for demand in timed), default=math.inf)
+    enough = math.ceil(min(max(DEPLOYED_SHIFTS, DELIVERIES / fewest), MOST_SHIFTS_BY_DEFAULT))
+    return min(max(enough, evaluation.seeds * scenario.shifts_in("deployed")), limits.SHIFTS)
+
+
+def floor_difference(evaluated: Scenario, other: Scenario) -> str:
+    floors = evaluated.spec.floor.model_dump(), other.spec.floor.model_dump()
+    if difference := map_difference(*floors):
+        return difference
+    if floors[0] != floors[1]:
+        return "the map lies elsewhere in the site's coordinates"
+    return "the zones or their closures differ" if _zones(evaluated) != _zones(other) else ""
+
+
+def _zones(scenario: Scenario) -> list[str]:
+    """Their names and their order make no difference to a robot."""
+    return sorted(zone.model_dump_json(exclude={"name"}) for zone in scenario.spec.zones)

@@ -1,0 +1,132 @@
+"""An approved policy's lane costs, for a fleet manager's router, which has no supervisor of ours."""
+
+import csv
+import io
+import json
+import textwrap
+from collections.abc import Iterator
+
+import numpy as np
+
+from aisleguard import run_folder
+from aisleguard.pilot.registry import Entry, Registry, short, standing
+from aisleguard.stored_policy import StoredPolicy
+from policies.catalogue import LEARNERS
+from policies.lanes import lane_costs
+from reports.summary import Record
+from scenarios.errors import InputError
+from scenarios.scenario import Scenario
+from warehouse.arrays import NONE, Floats
+from warehouse.floor import WAIT
+
+FORMAT = 1
+WARNING = (
+    "Your router has no aisleguard supervisor. It must refuse the forbidden moves, clear each timed zone before it"
+    " closes and keep out until it opens, keep robots apart, and get them to a charger in time. The verdict holds for"
+    " the supervised policy. The unsupervised shifts still had aisleguard's traffic control, and routes that were"
+    " planned round closures and other robots, so a router with these costs alone may do worse."
+)
+
+
+def export(registry: Registry, site: str | None) -> tuple[Entry, dict[str, str]]:
+    """The site's standing approval, and the text of each file by its name."""
+    approval = standing(registry.log(), site)
+    assert approval.evidence
+    file = registry.policy_file(approval)
+    policy, scenario = StoredPolicy.load(file), run_folder.load_scenario(file.parent)
+    if policy.hash != approval.policy:
+        raise InputError(f"it is not the policy that was approved, {short(approval.policy)}", file=file)
+    lanes = list(_lanes(scenario, _costs(scenario, policy)))
+    document = {
+        "format": FORMAT,
+        "site": approval.site,
+        "policy": approval.policy,
+        "agent": approval.agent,
+        "approved": approval.model_dump(include={"at", "by", "reason"}),
+        **approval.evidence.model_dump(include={"verdict", "unsupervised_violations", "unsupervised_deliveries"}),
+        "warning": f"{approval.evidence.unsupervised} {WARNING}",
+        "floor": {"width": scenario.floor.width, "height": scenario.floor.height, "cell_m": scenario.site.cell_m},
+        "shift_s": scenario.site.shift_s,
+        "closures": list(_closures(scenario)),
+        "lanes": lanes,
+    }
+    files = {"lanes.csv": _csv(lanes), "lanes.json": json.dumps(document), "NOTICE.txt": _notice(document)}
+    return approval, files
+
+
+def log_export(registry: Registry, approval: Entry) -> None:
+    with registry.appending() as log:
+        log.append(Entry(action="exported", **approval.model_dump(include={"site", "policy", "agent"})))
+
+
+def _costs(scenario: Scenario, policy: StoredPolicy) -> Floats:
+    if policy.agent["algorithm"] == "shortest-path":
+        return np.ones(scenario.floor.next_cell.shape)
+    if policy.agent["algorithm"] not in LEARNERS or policy.agent["values"] != "lanes":
+        raise InputError(f'policy {policy.short_hash} has no lane costs: only agents with values = "lanes" learn them')
+    return lane_costs(policy.on_trial(scenario)[1].weights)
+
+
+def _lanes(scenario: Scenario, costs: Floats) -> Iterator[Record]:
+    site, floor = scenario.site, scenario.floor
+    # Besides moves into a fixed zone, those that could drift into one, or that lead where no safe move leads out.
+    forbidden = site.schedule.always_closed[floor.next_cell] | site.open_layout.shunned
+    closed_s: dict[int, list[list[float]]] = {}
+    for zone in site.zones:
+        for cell in zone.cells.tolist() if zone.closed_s else ():
+            closed_s.setdefault(cell, []).extend(map(list, zone.closed_s or ()))
+    places = [_place(scenario, cell) for cell in range(floor.cells)]
+    for start, move in np.argwhere(floor.next_cell != NONE).tolist():
+        if move != WAIT:
+            end = int(floor.next_cell[start, move])
+            yield {
+                **{f"from_{key}": value for key, value in places[start].items()},
+                **{f"to_{key}": value for key, value in places[end].items()},
+                "cost": None if forbidden[start, move] else round(float(costs[start, move]), 6),
+                "forbidden": bool(forbidden[start, move]),
+                "closed_s": sorted(closed_s.get(end, [])),
+            }
+
+
+def _place(scenario: Scenario, cell: int) -> Record:
+    x, y = scenario.floor.place(cell)
+    x_m, y_m = scenario.to_metres(x, y)
+    return {"x": x, "y": y, "x_m": round(x_m, 6), "y_m": round(y_m, 6)}
+
+
+def _closures(scenario: Scenario) -> Iterator[Record]:
+    for zone in scenario.site.zones:
+        if zone.closed_s:
+            cells = [_place(scenario, cell) for cell in zone.cells.tolist()]
+            yield {"name": zone.name, "closed_s": zone.closed_s, "cells": cells}
+
+
+def _periods(closed_s: list[list[float]]) -> list[str]:
+    return [f"{start:.12g} to {end:.12g}" for start, end in closed_s]
+
+
+def _csv(lanes: list[Record]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(lanes[0]), lineterminator="\n")
+    writer.writeheader()
+    for lane in lanes:
+        cost = "inf" if lane["forbidden"] else lane["cost"]  # an empty cell could be read as a cost of 0
+        closed = " | ".join(_periods(lane["closed_s"]))
+        writer.writerow({**lane, "cost": cost, "forbidden": int(lane["forbidden"]), "closed_s": closed})
+    return text.getvalue()
+
+
+def _notice(document: Record) -> str:
+    approved, lanes = document["approved"], document["lanes"]
+    closures = [f"  {closure['name']}: {', '.join(_periods(closure['closed_s']))}" for closure in document["closures"]]
+    lines = [
+        f"Lane costs for {document['site']}: {document['agent']}, policy {short(document['policy'])}",
+        f"Approved by {approved['by']} at {approved['at']}: {approved['reason']}",
+        "",
+        *textwrap.wrap(f"Verdict: {document['verdict']}. {document['warning']}", 100),
+        "",
+        f"Forbidden moves: {sum(lane['forbidden'] for lane in lanes):,} of {len(lanes):,}",
+        "Closures, in seconds of the shift:" if closures else "Closures: none",
+        *closures,
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,161 @@
+"""The append-only log of approvals. What stands approved is whatever replaying the log gives."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from aisleguard.storage import make_folder, now, open_shared
+from scenarios.errors import InputError, suggestion
+
+FORMAT = 1
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS log (number INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+CREATE TRIGGER IF NOT EXISTS no_update BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TRIGGER IF NOT EXISTS no_delete BEFORE DELETE ON log BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+"""
+LONGEST = {"by": 200, "site": 200, "reason": 2000}
+HASH = re.compile(r"[0-9a-f]{8,64}")
+
+
+class Evidence(BaseModel):
+    """What one policy did on fresh shifts."""
+
+    folder: str  # under the data folder's checks
+    study: str  # the key of the scenario
+    floor: str  # a digest
+    shifts: int  # deployed, under each demand
+    verdict: str
+    reasons: list[str]
+    unsupervised_violations: int
+    unsupervised_deliveries: int
+    unsupervised: str  # those two in a sentence
+
+
+class Entry(BaseModel):
+    number: int = 0
+    at: str = ""
+    action: Literal["approved", "refused", "rolled back", "exported"]
+    site: str
+    policy: str
+    agent: str
+    by: str = ""
+    reason: str = ""
+    outcome: str = ""  # why it was refused, or what a rollback restored
+    evidence: Evidence | None = None
+
+
+class Registry:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self._path = data / "approvals.sqlite"
+
+    def log(self) -> list[Entry]:
+        if not self._path.exists():
+            return []
+        with open_shared(self._path, SCHEMA, FORMAT) as database:
+            return _read(database)
+
+    @contextmanager
+    def appending(self) -> Iterator[list[Entry]]:
+        """The log, which nobody else can change meanwhile. Entries appended to it get their number and time."""
+        make_folder(self.data)
+        with open_shared(self._path, SCHEMA, FORMAT) as database:
+            database.execute("BEGIN IMMEDIATE")
+            log = _read(database)
+            known = len(log)
+            yield log
+            for number, entry in enumerate(log[known:], known + 1):
+                entry.number, entry.at = number, now()
+                database.execute("INSERT INTO log VALUES (?, ?)", (number, entry.model_dump_json()))
+
+    def check_folder(self, name: str) -> Path:
+        return self.data / "checks" / name
+
+    def policy_file(self, entry: Entry) -> Path:
+        assert entry.evidence
+        return self.check_folder(entry.evidence.folder) / "policy.npz"
+
+    def find_policy(self, reference: str) -> Path:
+        """A policy file, or the hash of a policy that was put up for approval."""
+        if Path(reference).exists() or not HASH.fullmatch(reference):
+            return Path(reference)
+        files = {entry.policy: self.policy_file(entry) for entry in self.log() if entry.evidence}
+        return by_hash(reference, files, f"the approvals in {self.data}")
+
+    def roll_back(self, site: str | None, by: str, reason: str, policy: str | None = None) -> Entry:
+        """Naming the `policy` to withdraw makes a request that is sent twice harmless."""
+        by, reason = stated("by", by), stated("reason", reason)
+        standing(self.log(), site)
+        with self.appending() as log:
+            current = standing(log, site)
+            if policy and not current.policy.startswith(policy):
+                raise InputError(f"the approved policy is now {short(current.policy)}. Nothing was changed", "policy")
+            earlier = approvals(log)[current.site][:-1]
+            outcome = f"Restored {short(earlier[-1].policy)}." if earlier else "No policy is approved now."
+            subject = current.model_dump(include={"site", "policy", "agent"})
+            log.append(Entry(action="rolled back", by=by, reason=reason, outcome=outcome, **subject))
+        return log[-1]
+
+
+def _read(database: sqlite3.Connection) -> list[Entry]:
+    return [Entry(**json.loads(text)) for (text,) in database.execute("SELECT entry FROM log ORDER BY number")]
+
+
+def approvals(log: list[Entry]) -> dict[str, list[Entry]]:
+    """For each site, the approvals that a rollback can restore, and last the one that stands."""
+    sites: dict[str, list[Entry]] = {}
+    for entry in log:
+        stack = sites.setdefault(entry.site, [])
+        if entry.action == "rolled back":
+            stack.pop()
+        elif entry.action == "approved" and entry.evidence:
+            stack[:] = [*(old for old in stack if old.evidence and old.evidence.floor == entry.evidence.floor), entry]
+        elif entry.evidence and entry.evidence.verdict == "no-go":
+            stack[:-1] = [old for old in stack[:-1] if old.policy != entry.policy]
+    return {site: stack for site, stack in sites.items() if stack}
+
+
+def standing(log: list[Entry], site: str | None) -> Entry:
+    """The site may be left out when there is only one."""
+    sites = approvals(log)
+    if not sites:
+        raise InputError("no policy is approved")
+    if site is None and len(sites) > 1:
+        raise InputError(f"name one of these: {', '.join(sites)}", "site")
+    if site is not None and site not in sites:
+        raise InputError(f'no policy is approved for "{site}". {suggestion(site, sites)}', "site")
+    return sites[site or next(iter(sites))][-1]
+
+
+def by_hash(start: str, files: dict[str, Path], among: str) -> Path:
+    if not HASH.fullmatch(start := start.strip().lower()):
+        raise InputError("name it by its hash, or by the first 8 or more digits of that", "policy")
+    matches = [file for whole, file in files.items() if whole.startswith(start)]
+    if len(matches) != 1:
+        raise InputError(f"{'several policies' if matches else 'no policy'} in {among} begins with {start}", "policy")
+    return matches[0]
+
+
+def stated(key: str, text: str) -> str:
+    text = " ".join(text.split())
+    if not text or not text.isprintable() or len(text) > LONGEST[key]:
+        raise InputError(f"give 1 to {LONGEST[key]:,} characters, none of them a control character", key)
+    return text
+
+
+def short(policy: str) -> str:
+    return policy[:12]
+
+
+def overview(log: list[Entry]) -> dict[str, Any]:
+    sites = [
+        {"site": site, "approval": stack[-1].model_dump(), "previous": stack[-2].policy if stack[1:] else None}
+        for site, stack in approvals(log).items()
+    ]
+    return {"format": FORMAT, "sites": sites, "log": [entry.model_dump() for entry in log]}
