@@ -1,0 +1,75 @@
+"""The API for approval, rollback and export."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field
+
+from aisleguard.pilot.registry import Entry, Registry, overview, short
+from aisleguard.service import work
+from aisleguard.service.jobs import Job, new_id
+from aisleguard.service.state import Accepted, Running
+
+MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "zip": "application/zip"}
+
+router = APIRouter(prefix="/api", tags=["pilot"])
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    by: str
+    reason: str
+    site: str | None = Field(None, description="Default: the scenario's name or, for a rollback, the only site.")
+
+
+class ApprovalRequest(Decision):
+    study: str
+    policy: str = Field(description="Its hash, or the first 8 or more digits.")
+    floor_of: str | None = Field(None, description="A study whose scenario has the site's floor as it is now.")
+    shifts: int | None = Field(None, description="More fresh shifts under each demand than the default.")
+
+
+class RollbackRequest(Decision):
+    policy: str | None = Field(None, description="Change nothing unless this is the approved policy.")
+
+
+@router.get("/policies")
+def list_approvals(service: Running) -> dict[str, Any]:
+    """What is approved for each site, and the log."""
+    return overview(Registry(service.settings.data).log())
+
+
+@router.post("/policies/approve", status_code=202)
+async def approve_policy(request: ApprovalRequest, service: Running, response: Response) -> Accepted:
+    """Queue the policy's fresh shifts. The job's result is the log entry, whose action is approved or refused."""
+    await run_in_threadpool(service.finished_study, request.study)
+    if request.floor_of is not None:
+        await run_in_threadpool(service.find, "study", request.floor_of)
+    await service.errands.run(work.admit_approval, service.settings, request.model_dump())
+    await run_in_threadpool(service.jobs.add, job := new_id(), "approval", short(request.policy), request.model_dump())
+    await run_in_threadpool(service.dispatcher.wake)
+    response.headers["location"] = f"/api/approvals/{job}"
+    return Accepted(id=job)
+
+
+@router.get("/approvals/{id}")
+def get_approval(id: str, service: Running) -> Job:
+    return service.find("approval", id)
+
+
+@router.post("/policies/rollback")
+def roll_back(request: RollbackRequest, service: Running) -> Entry:
+    """Withdraw a site's approval, and restore the one before it."""
+    return Registry(service.settings.data).roll_back(request.site, request.by, request.reason, request.policy)
+
+
+@router.get("/policies/export", response_class=Response)
+async def export_lanes(
+    service: Running, site: str | None = None, format: Literal["json", "csv", "zip"] = "json"
+) -> Response:
+    """The approved lane costs. The zip file holds both forms, and the notice that goes with them."""
+    content = await service.errands.run(work.exported, service.settings.data, site, f"lanes.{format}")
+    headers = {"content-disposition": f'attachment; filename="lanes.{format}"'}
+    return Response(content, media_type=MEDIA_TYPES[format], headers=headers)

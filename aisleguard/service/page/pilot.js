@@ -1,0 +1,73 @@
+// What is approved for each site, and the log.
+
+import { api, send, watch } from "./api.js";
+import { action, badge, decisionDialog, evidence, fill, h, hash, heading, table, when } from "./dom.js";
+
+export async function pilotView(view, signal) {
+  const [messages, body] = [h("div"), h("div")];
+  fill(view, heading("Pilot", "The policy that is approved for each site, and every step that led there."), messages, body);
+  await watch("policies", signal, ({ sites, log }) => {
+    const entries = table(["When", "Step", "Policy", "Why"], log.toReversed().map(logRow));
+    fill(
+      body,
+      sites.length ? sites.map((site) => siteCard(site, messages)) : nothingYet(),
+      log.length > 0 && [h("h2.section", "Log"), h("section.card.flush.log", entries)],
+    );
+  });
+}
+
+function siteCard({ site, approval, previous }, messages) {
+  const back = h("button", { onclick: () => rollBack(site, approval, previous) }, "Roll back…");
+  const download = action("button.primary", "Export lanes", () => exportLanes(site), messages);
+  const facts = {
+    Policy: [`${approval.agent} `, hash(approval.policy)],
+    Approved: [`by ${approval.by}, `, when(approval.at)],
+    Reason: approval.reason,
+  };
+  return h(
+    "section.card.agent.go.site",
+    h("div.heading", h("h2", site), h("div.actions", back, download)),
+    h("div.split", h("dl", Object.entries(facts).map(([term, value]) => [h("dt", term), h("dd", value)])), evidence(approval.evidence)),
+    h("p.muted", "Exported lanes run without this supervisor. The notice in the export says what your router must do in its place."),
+  );
+}
+
+async function exportLanes(site) {
+  const response = await send(`policies/export?${new URLSearchParams({ site, format: "zip" })}`);
+  const href = URL.createObjectURL(await response.blob());
+  h("a", { href, download: `${site}-lanes.zip` }).click();
+  URL.revokeObjectURL(href);
+}
+
+function rollBack(site, approval, previous) {
+  const after = previous ? ["restores ", hash(previous)] : "leaves the site with no approved policy";
+  decisionDialog({
+    title: `Roll back ${site}`,
+    explanation: ["This withdraws ", hash(approval.policy), " and ", after, ". Your fleet manager keeps its lanes until you replace them."],
+    confirm: "Roll back",
+    async decide({ by, reason }, { dialog }) {
+      await api("policies/rollback", { json: { site, by, reason, policy: approval.policy } });
+      dialog.close();
+    },
+  });
+}
+
+function logRow(entry) {
+  const seen = entry.evidence;
+  const why = [
+    entry.by && h("p", h("strong", `${entry.by}: `), entry.reason),
+    entry.outcome && h("small", entry.outcome),
+    seen && h("small", `On ${seen.shifts.toLocaleString()} fresh shifts: ${seen.verdict}. ${seen.unsupervised}`),
+    seen && seen.verdict !== "go" && seen.reasons.map((reason) => h("small", reason)),
+  ];
+  return [[when(entry.at), h("small", `Entry ${entry.number}`)], badge(entry.action), [hash(entry.policy), h("small", `${entry.site} · ${entry.agent}`)], why];
+}
+
+function nothingYet() {
+  return h(
+    "section.card.empty",
+    h("h2", "No policy is approved"),
+    h("p.muted", "Open a finished study, and approve one of its trained policies."),
+    h("a.button", { href: "#/studies" }, "See the studies"),
+  );
+}

@@ -1,0 +1,37 @@
+"""Whether a study is small enough for a machine that others share."""
+
+from aisleguard.service import settings
+from policies.catalogue import LEARNERS, table_entries
+from scenarios.errors import InputError
+from scenarios.scenario import Scenario
+from warehouse.demand import Saturated
+from warehouse.floor import MOVES
+
+
+def require_within_limits(scenario: Scenario) -> None:
+    spec, site, seeds = scenario.spec, scenario.site, scenario.spec.evaluation.seeds
+    learners = [recipe for recipe in scenario.recipes.values() if recipe.algorithm in LEARNERS]
+    per_demand = len(scenario.recipes) * seeds * sum(map(scenario.shifts_in, spec.evaluation.conditions))
+    shifts, robot_ticks = per_demand * len(scenario.demands), site.fleet.robots * site.last_tick
+    ticks_per_job = 2 * site.fleet.handling_ticks + (site.floor.width + site.floor.height) / 2
+    orders = [
+        robot_ticks / ticks_per_job if isinstance(demand, Saturated) else demand.expected_orders(site.shift_s)
+        for demand in scenario.demands.values()
+    ]
+    weights = [table_entries(site.floor) if r.values == "table" else site.floor.cells * MOVES for r in learners]
+    sizes = (
+        ("shifts", shifts, settings.SHIFTS),
+        (
+            "robot-steps",
+            shifts * robot_ticks + len(learners) * seeds * (spec.training.steps or 0),
+            settings.ROBOT_STEPS,
+        ),
+        ("orders", per_demand * sum(orders), settings.ORDERS),
+        ("weights", seeds * sum(weights), settings.WEIGHTS),
+    )
+    for what, count, limit in sizes:
+        if count > limit:
+            raise InputError(
+                f"the study has {count:,.0f} {what} in all, over this service's limit of {limit:,}."
+                " Make it smaller, or run it with aisleguard evaluate"
+            )

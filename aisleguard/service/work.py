@@ -1,0 +1,116 @@
+"""What the service does in worker processes, so that the API stays quick."""
+
+import io
+import shutil
+import time
+import zipfile
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+from aisleguard import run_folder
+from aisleguard.evaluating import evaluate_scenario
+from aisleguard.findings import findings
+from aisleguard.pilot.approval import Approval, Request
+from aisleguard.pilot.candidates import candidates
+from aisleguard.pilot.export import export, log_export
+from aisleguard.pilot.registry import Registry
+from aisleguard.service.jobs import Job, Jobs
+from aisleguard.service.settings import Settings
+from aisleguard.service.size import require_within_limits
+from aisleguard.study import Progress
+from reports.verdict import unsupervised_note
+from scenarios.load import load, study_size
+from scenarios.overview import overview
+from scenarios.picture import floor_svg
+from scenarios.scenario import Scenario
+
+Json = dict[str, Any]
+
+PROGRESS_EVERY_S = 0.5
+
+
+def _load(inputs: Path, request: Json) -> Scenario:
+    # From inside the folder, so that messages name files as the sender does, and give no path of the server away.
+    with chdir(inputs):
+        return load(request["scenario"], study_size(request.get("seeds"), request.get("shifts")), trusted=False)
+
+
+def admit(inputs: Path, request: Json) -> str:
+    scenario = _load(inputs, request)
+    require_within_limits(scenario)
+    return str(scenario.spec.name)
+
+
+def describe(inputs: Path, request: Json) -> Json:
+    scenario = _load(inputs, request)
+    require_within_limits(scenario)
+    return {
+        "name": scenario.spec.name,
+        "overview": list(overview(scenario)),
+        "findings": [finding.text for finding in findings(scenario)],
+        "floor_svg": floor_svg(scenario),
+    }
+
+
+def policies(run: Path) -> list[Json]:
+    return [candidate.about for candidate in candidates(run)]
+
+
+def admit_approval(settings: Settings, request: Json) -> None:
+    require_within_limits(_approval(settings, request).trial)
+
+
+def _approval(settings: Settings, request: Json) -> Approval:
+    floor = request["floor_of"] and Jobs(settings.data).get(request["floor_of"])
+    given = {key: request[key] for key in ("policy", "by", "reason", "site", "shifts")}
+    site_now = _load(settings.inputs(floor.id), floor.request) if floor else None
+    return Approval(Registry(settings.data), Request(settings.run(request["study"]), floor=site_now, **given))
+
+
+def exported(data: Path, site: str | None, name: str) -> bytes:
+    approval, files = export(Registry(data), site)
+    log_export(Registry(data), approval)
+    if name in files:
+        return files[name].encode()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, text in files.items():
+            archive.writestr(member, text)
+    return packed.getvalue()
+
+
+def run_job(settings: Settings, job: Job) -> Json:
+    if job.kind == "approval":
+        approval = _approval(settings, job.request)
+        return approval.decide(settings.jobs, settings.cluster, _reporter(settings, job)).model_dump()
+    try:
+        return _run_study(settings, job)
+    except run_folder.FolderTakenError:  # begun before an upgrade, and never finished
+        shutil.rmtree(settings.run(job.id))
+        return _run_study(settings, job)
+
+
+def _run_study(settings: Settings, job: Job) -> Json:
+    results = evaluate_scenario(
+        _load(settings.inputs(job.id), job.request),
+        settings.run(job.id),
+        jobs=settings.jobs,
+        cluster=settings.cluster,
+        progress=_reporter(settings, job),
+    )
+    kept = ("agent", "verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")
+    verdicts = [{**{key: v[key] for key in kept}, "unsupervised": unsupervised_note(v)} for v in results.verdicts]
+    return {"verdicts": verdicts, "recommendation": results.recommendation}
+
+
+def _reporter(settings: Settings, job: Job) -> Progress:
+    jobs, told_at = Jobs(settings.data), 0.0
+
+    def report(done: int, total: int) -> None:
+        nonlocal told_at
+        if done == total or time.monotonic() > told_at + PROGRESS_EVERY_S:
+            jobs.set_progress(job.id, round(done / total, 3))
+            told_at = time.monotonic()
+
+    return report
