@@ -1,0 +1,1 @@
+"""`learn` and `predict`: the TD methods on any Gymnasium environment."""
