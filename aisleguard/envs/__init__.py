@@ -1,0 +1,1 @@
+"""The warehouse as environments for other learners: one robot for Gymnasium, the fleet for PettingZoo."""

@@ -1,0 +1,165 @@
+"""The whole fleet for one shift, as a PettingZoo parallel environment."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from aisleguard.measure import figures
+from aisleguard.own_agents.adapter import checked_scores, ranks
+from aisleguard.own_agents.view import Observer, View, copy_of
+from aisleguard.shift import Shift, Simulator
+from policies.agent import Agent
+from scenarios.errors import InputError, suggestion
+from scenarios.load import load
+from scenarios.scenario import Scenario
+from warehouse.floor import MOVES, WAIT
+from warehouse.streams import ShiftKey
+
+try:
+    from pettingzoo import ParallelEnv
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("The fleet environment needs PettingZoo: pip install 'aisleguard[pettingzoo]'") from error
+
+FEATURES = 7 + 3 * MOVES
+ByRobot = dict[str, Any]
+
+
+class FleetEnv(ParallelEnv):  # type: ignore[misc]
+    """Each robot is an agent, a step is a tick, and an episode is a shift. The dispatcher chooses the targets.
+
+    Observation: `action_mask`, and `observation`, 22 numbers from 0 to 1: x, y, the target's x and y (its own if it
+        has none), battery, loaded, driving; then for each move, whether it leads nearer the target; is unsafe; is
+        blocked by a robot. With `ranked` there is no mask, only those numbers. `view` has more.
+    Actions: 0 wait, 1 north, 2 east, 3 south, 4 west; a robot whose move is refused waits. With `ranked`, a score for
+        each move, and the supervisor takes the best that it can allow. Robots that are not driving are not asked.
+    Reward: by the scenario's `[reward]`, for the robots that were driving.
+    End: all are truncated when the shift ends.
+    Info: `veto`, `violations`, `overruled` (the supervisor drove), `leg_over`; at the end `shift`, its figures.
+    """
+
+    metadata = {"name": "aisleguard_fleet_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        scenario: str | Path | Scenario | None = None,
+        *,
+        demand: str | None = None,
+        supervised: bool | None = None,
+        ranked: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        self.scenario = scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
+        self._demand = demand or str(scenario.spec.training.demand)
+        if self._demand not in scenario.demands:
+            raise InputError(f'there is no demand "{demand}". {suggestion(self._demand, scenario.demands)}', "demand")
+        self._supervised = scenario.spec.training.supervised if supervised is None else supervised
+        self._ranked, self.render_mode = ranked, render_mode
+        self._simulator, self._floor = Simulator(scenario.site), copy_of(scenario.floor)
+        self._agent = Agent(scenario.site, replace(next(iter(scenario.recipes.values())), algorithm="external"))
+        self._seed, self._shifts = scenario.spec.evaluation.seed, 0
+
+        self.possible_agents = [f"robot_{index}" for index in range(scenario.site.fleet.robots)]
+        self.agents: list[str] = []
+        self.observation_spaces: dict[str, spaces.Space[Any]] = {}
+        for name in self.possible_agents:
+            seen, mask = spaces.Box(0, 1, (FEATURES,), np.float32), spaces.Box(0, 1, (MOVES,), np.int8)
+            self.observation_spaces[name] = seen if ranked else spaces.Dict(observation=seen, action_mask=mask)
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
+            name: spaces.Box(-1, 1, (MOVES,), np.float32) if ranked else spaces.Discrete(MOVES)
+            for name in self.possible_agents
+        }
+        self.state_space = spaces.Box(0, 1, (len(self.possible_agents) * FEATURES,), np.float32)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> tuple[ByRobot, ByRobot]:
+        """Begin the next shift. These are training shifts: a study never evaluates on them."""
+        if seed is not None:
+            self._seed, self._shifts = seed, 0
+        key = ShiftKey(self._seed, "training", self._demand, 0, self._shifts)
+        demand = self.scenario.demands[self._demand]
+        self._shift = Shift(self._simulator, self._agent, demand, key, supervised=self._supervised, deal=self._shifts)
+        self._shifts += 1
+        self._observer = Observer(self._shift.warehouse, self._floor, key.generator("agent"))
+        self._ties = key.generator("ties")
+        self._shift.run(ticks=0)
+        self.agents = self.possible_agents.copy()
+        return self._observations(), {name: {} for name in self.agents}
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByRobot, ByRobot, ByRobot, ByRobot, ByRobot]:
+        if not self.agents:
+            raise RuntimeError("No shift is running: call reset() first")
+        shift, names = self._shift, self.agents
+        shift.scores[:] = ranks(self._scores(actions), self._ties)
+        before = self._observer.before_tick()
+        shift.run(ticks=1)
+        outcome = self._observer.outcome(before, self._agent.recipe.rewards)
+        infos: ByRobot = {
+            name: {
+                "veto": outcome.veto[index],
+                "violations": int(outcome.violations[index]),
+                "overruled": bool(self._driving[index] and not outcome.counts[index]),
+                "leg_over": bool(outcome.terminated[index]),
+            }
+            for index, name in enumerate(names)
+        }
+        if shift.finished:
+            self.agents, record = [], figures(shift, self.scenario.demand_spec(self._demand).deadline_s)
+            for info in infos.values():
+                info["shift"] = record
+        rewards = dict(zip(names, outcome.reward.tolist(), strict=True))
+        return self._observations(), rewards, dict.fromkeys(names, False), dict.fromkeys(names, shift.finished), infos
+
+    def _scores(self, actions: Mapping[str, Any]) -> Any:
+        for name in actions.keys() - self.action_spaces.keys():
+            raise InputError(f'there is no robot "{name}". {suggestion(str(name), self.agents)}', "actions")
+        scores = np.zeros((len(self.agents), MOVES))
+        for index in np.flatnonzero(self._driving).tolist():
+            name = self.agents[index]
+            if name not in actions:
+                raise InputError(f"{name} is driving, and needs an action", "actions")
+            action = actions[name]
+            if np.shape(action) != ((MOVES,) if self._ranked else ()) or not (self._ranked or action in range(MOVES)):
+                wanted = f"{MOVES} scores" if self._ranked else f"a move from 0 to {MOVES - 1}"
+                raise InputError(f"{name} needs {wanted}, not {action!r}", "actions")
+            if self._ranked:
+                scores[index] = action
+            else:
+                scores[index, WAIT], scores[index, int(action)] = 1, 2
+        return checked_scores(scores, np.ones(scores.shape, bool), self._shift.tick)
+
+    @property
+    def view(self) -> View:
+        """The fleet as an agent in a study sees it."""
+        return self._observer.view()
+
+    def _observations(self) -> ByRobot:
+        view = self.view
+        self._driving, self._features = view.driving, view.features()
+        masks = (view.legal & (view.driving[:, None] | (np.arange(MOVES) == WAIT))).astype(np.int8)
+        return {
+            name: row if self._ranked else {"observation": row, "action_mask": mask}
+            for name, row, mask in zip(self.possible_agents, self._features.copy(), masks, strict=True)
+        }
+
+    def state(self) -> Any:
+        return self._features.flatten()
+
+    def render(self) -> str | None:
+        if self.render_mode != "ansi":
+            return None
+        rows = [list(row) for row in self._floor.rows]
+        for x, y in map(self._floor.place, self.view.cell):
+            rows[y][x] = "@"
+        return "".join("".join(row) + "\n" for row in rows)
+
+
+parallel_env = FleetEnv

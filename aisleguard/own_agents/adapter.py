@@ -1,0 +1,134 @@
+"""A user's object, in the place of a built-in agent."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aisleguard.own_agents.loading import blamed, find
+from aisleguard.own_agents.view import Observer, copy_of
+from policies.agent import Agent
+from scenarios.agents import is_own
+from scenarios.errors import InputError
+from scenarios.scenario import Scenario
+from warehouse.arrays import Floats
+from warehouse.floor import MOVES
+from warehouse.model import Warehouse
+from warehouse.streams import ShiftKey
+
+
+class OwnAgent(Agent):
+    def __init__(self, scenario: Scenario, name: str, weights: Floats | None = None) -> None:
+        super().__init__(scenario.site, scenario.recipes[name])
+        number, spec = next((n, spec) for n, spec in enumerate(scenario.spec.agents, 1) if spec.name == name)
+        self._place, self._file = f"agents[{number}] ({spec.algorithm})", scenario.source
+        with self._located():
+            factory = find(spec.algorithm, [Path(scenario.source).parent, Path.cwd()])
+            with blamed("creating it"):
+                self._own = factory(**deepcopy(spec.options))
+            if not callable(getattr(self._own, "rank", None)):
+                raise InputError("it needs a method rank(view) that returns a score for each robot and move")
+            self.learns = hasattr(self._own, "learn")
+            if self.learns and not hasattr(self._own, "weights"):
+                raise InputError("it has learn(), so it needs an attribute `weights`: the array that training hands on")
+            if self.learns and weights is not None and weights.size:
+                with blamed("setting its weights"):
+                    self._own.weights = np.array(weights)
+        self._floor = copy_of(scenario.floor)
+        self.fill_scores = self._fill_scores
+        self.training, self.reward, self.legs = False, 0.0, 0
+
+    @contextmanager
+    def _located(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(error.cause, self._place, self._file) from error.__cause__
+
+    def _call(self, method: str, tick: int, *arguments: object) -> Any:
+        with self._located(), blamed(f"at tick {tick}, {method}()"):
+            return getattr(self._own, method)(*arguments)
+
+    def begin_shift(self, warehouse: Warehouse, key: ShiftKey) -> None:
+        super().begin_shift(warehouse, key)
+        self._env, self._observer = warehouse.env, Observer(warehouse, self._floor, key.generator("agent"))
+        self._exploration, self._ties = key.generator("exploration"), key.generator("ties")
+        if hasattr(self._own, "begin_shift"):
+            self._call("begin_shift", 0, self._observer.view())
+
+    def _fill_scores(self, scores: Floats) -> None:
+        view, before = self._observer.view(), self._observer.before_tick()
+        legal, driving = view.legal.copy(), view.driving.copy()
+        given = self._call("rank", view.tick, view)
+        with self._located():
+            scores[:] = ranks(checked_scores(given, legal & driving[:, None], view.tick), self._ties)
+        if self.settings.epsilon:
+            exploring = np.flatnonzero(self._exploration.random(len(scores)) < self.settings.epsilon)
+            any_legal = np.where(legal, self._exploration.random(legal.shape), -1).argmax(axis=1)
+            scores[exploring, any_legal[exploring]] = np.inf
+        if not self.training:
+            return
+
+        def teach(_: object) -> None:
+            outcome = self._observer.outcome(before, self.recipe.rewards)
+            self.reward += float(outcome.reward[outcome.counts].sum())
+            self.legs += int((outcome.terminated & outcome.counts).sum())
+            self._call("learn", view.tick, view, outcome, self._observer.view())
+
+        # This comes after the tick's moves and before the dispatcher's turn, while robots still have their targets.
+        self._env.timeout(1).callbacks.append(teach)
+
+    def weights(self) -> Floats:
+        with self._located(), blamed("reading its weights as an array of numbers"):
+            if self._own.weights is None:
+                raise TypeError("they are still None")
+            return np.array(self._own.weights, np.float64)
+
+
+def checked_scores(given: Any, needed: Any, tick: int) -> Floats:
+    try:
+        scores = np.array(given, np.float64)
+    except (TypeError, ValueError, RuntimeError):
+        scores = None
+    if scores is None or scores.shape != needed.shape:
+        got = f"shape {scores.shape}" if scores is not None and scores.ndim else type(given).__name__
+        raise InputError(f"at tick {tick}, scores should be numbers of shape {needed.shape}, [robot, move], not {got}")
+    for robot, move in np.argwhere(np.isnan(scores) & needed):
+        raise InputError(f"at tick {tick}, the score of robot {robot}'s move {move} is NaN")
+    return scores
+
+
+def ranks(scores: Floats, generator: np.random.Generator) -> Floats:
+    """The same order of moves, with ties broken at random as the built-in agents break them."""
+    order = np.lexsort((generator.random((len(scores), MOVES)), scores), axis=1)
+    return np.asarray(order.argsort(axis=1), np.float64)
+
+
+class OwnRounds:
+    """The rounds of training of an agent that has `learn`. It reports what can be seen from outside."""
+
+    def __init__(self, agent: OwnAgent, count: int) -> None:
+        self._agent, self.count = agent, count
+        agent.training, agent.settings.epsilon = True, agent.recipe.epsilon
+
+    def begin(self, number: int) -> None:
+        self._agent.reward, self._agent.legs = 0.0, 0
+
+    def end(self) -> dict[str, Any]:
+        agent = self._agent
+        unknown = dict.fromkeys(("td_error", "visited_share", "policy_changes"))
+        diverged = bool(np.isnan(agent.weights()).any() or np.isposinf(agent.weights()).any())
+        return {"return": agent.reward / agent.legs if agent.legs else None, **unknown, "diverged": diverged}
+
+    def result(self) -> Floats:
+        return self._agent.weights()
+
+
+def check_own_agents(scenario: Scenario) -> None:
+    """Create each of the user's agents once, so that a wrong name or option shows before any work is done."""
+    for name, recipe in scenario.recipes.items():
+        if is_own(recipe.algorithm):
+            OwnAgent(scenario, name)
