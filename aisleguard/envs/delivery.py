@@ -1,0 +1,145 @@
+"""`aisleguard/Delivery-v0`: one robot and one job, as a Gymnasium environment."""
+
+from bisect import bisect_right
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from aisleguard.envs.delivery_task import DeliveryTask, Job
+from aisleguard.envs.lone_robot import LoneRobot
+from aisleguard.learning.options import whole
+from policies.catalogue import Rewards
+from scenarios.errors import InputError, suggestion
+from scenarios.load import load
+from scenarios.scenario import Scenario
+from warehouse.arrays import NONE, Ints
+from warehouse.floor import MOVES
+from warehouse.state import VETO_NAMES
+
+CHARGE_DETOUR = Path(__file__).with_name("charge_detour.toml")
+REMEMBERED_STATES = 20_000
+
+
+class DeliveryEnv(gymnasium.Env[int, int]):
+    """Drive from home to a pick station and on to a drop station, charging on the way if need be.
+
+    Observation: one number for the cell, the battery level, and whether a delivery is pending (a load is on board).
+        `encode` and `decode` convert it.
+    Actions: 0 wait, 1 north, 2 east, 3 south, 4 west. A move that `info["action_mask"]` rules out is a wait.
+    Reward: by the scenario's `[reward]`. Handling is part of the step that reaches the station.
+    End: terminated on delivery or with an empty battery; truncated after `max_steps`.
+    Info: `action_mask`, and after a step `veto`, `violation`, `delivered` and `stranded`.
+
+    Timed zones stay open, and the robot never breaks down. `supervised` defaults to the scenario's
+    `training.supervised`; `pick` and `drop` are station names, by default the first of each.
+    """
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self,
+        scenario: str | Path | Scenario | None = None,
+        *,
+        supervised: bool | None = None,
+        pick: str | None = None,
+        drop: str | None = None,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        self.scenario = scenario if isinstance(scenario, Scenario) else load(scenario or CHARGE_DETOUR)
+        site, spec = self.scenario.site, self.scenario.spec
+        self.task = DeliveryTask(
+            site,
+            LoneRobot(site),
+            _job(self.scenario, pick, drop),
+            site.open_layout,
+            supervised=spec.training.supervised if supervised is None else supervised,
+            start_wh=site.least_start_wh or site.fleet.battery_wh,
+            max_steps=None if max_steps is None else whole("max_steps", max_steps),
+        )
+        self.rewards, self.max_steps = Rewards(**spec.reward.model_dump()), self.task.max_steps
+        self.observation_space = spaces.Discrete(self.task.states)  # type: ignore[assignment]
+        self.action_space = spaces.Discrete(MOVES)  # type: ignore[assignment]
+        self.render_mode = render_mode
+        self._masks, self._per_cell = self.task.allowed.astype(np.int8), self.task.states // site.floor.cells
+        self._state, self._steps = self.task.first_state, 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        """`options={"state": …}` starts somewhere else."""
+        super().reset(seed=seed)
+        state = (options or {}).get("state", self.task.first_state)
+        if not self.observation_space.contains(state):
+            raise InputError(f"should be from 0 to {self.task.states - 1}, not {state!r}", "state")
+        self._state, self._steps = int(state), 0
+        return self._state, {"action_mask": self._masks[self._state // self._per_cell].copy()}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not 0 <= action < MOVES or action != int(action):
+            raise InputError(f"should be from 0 to {MOVES - 1}, not {action!r}", "action")
+        sums, results = _results(self.task, self.rewards, self._state)[int(action)]
+        self._state, reward, info = results[bisect_right(sums, self.np_random.random() * sums[-1])]
+        self._steps += 1
+        terminated = info["delivered"] or info["stranded"]
+        info = {**info, "action_mask": self._masks[self._state // self._per_cell].copy()}
+        return self._state, reward, terminated, not terminated and self._steps >= self.max_steps, info
+
+    def encode(self, x: int, y: int, battery: int, pending: bool) -> int:
+        floor, levels = self.scenario.floor, self.task.levels
+        if not (0 <= x < floor.width and 0 <= y < floor.height) or floor.cell_at[y, x] == NONE:
+            raise InputError(f"there is no floor at x={x}, y={y}")
+        if battery not in levels:
+            raise InputError(f"should be from {levels[0]} to {levels[-1]}, not {battery!r}", "battery")
+        return self.task.encode(floor.cell_at[y, x], battery, pending)
+
+    def decode(self, state: int) -> tuple[int, int, int, bool]:
+        """x, y, the battery level, and whether a delivery is pending."""
+        cell, level, pending = self.task.decode(state)
+        return *self.scenario.floor.place(cell), level, pending
+
+    def render(self) -> Any:
+        if self.render_mode != "ansi":
+            return None
+        x, y, level, pending = self.decode(self._state)
+        rows = list(self.scenario.floor.rows)
+        rows[y] = rows[y][:x] + "@" + rows[y][x + 1 :]
+        return "\n".join([*rows, f"battery {level}/{self.task.units.capacity}, {'loaded' if pending else 'empty'}\n"])
+
+
+@lru_cache(REMEMBERED_STATES)
+def _results(task: DeliveryTask, rewards: Rewards, state: int) -> list[tuple[list[float], list[Any]]]:
+    """For each move, the running sum of its outcomes' chances, and each one's state, reward and info."""
+    outcomes = task.outcomes(np.array([state]))
+    events, by_move = outcomes.events, []
+    reward = events.reward(rewards)
+    for move in range(MOVES):
+        possible = [(0, move, outcome) for outcome in np.flatnonzero(outcomes.chance[0, move])]
+        results = []
+        for at in possible:
+            info = {"veto": VETO_NAMES[outcomes.veto[at]], "violation": bool(outcomes.violation[at])}
+            info |= {"delivered": bool(events.delivery[at]), "stranded": bool(events.stranded[at])}
+            results.append((int(outcomes.state[at]), float(reward[at]), info))
+        by_move.append((np.cumsum([outcomes.chance[at] for at in possible]).tolist(), results))
+    return by_move
+
+
+def _job(scenario: Scenario, pick: str | None, drop: str | None) -> Job:
+    floor = scenario.floor
+    picks, drops = _named(scenario, "pick", pick, floor.picks), _named(scenario, "drop", drop, floor.drops)
+    start = int(scenario.site.possible_starts[0])
+    for job in (Job(start, int(source), int(sink)) for source in picks for sink in drops if source != sink):
+        return job
+    raise InputError("it must be another station than the pick", "drop")
+
+
+def _named(scenario: Scenario, kind: str, name: str | None, cells: Ints) -> Ints:
+    if name is None:
+        return cells
+    at = scenario.floor.cell_at
+    known = {s.name: at[s.at[1], s.at[0]] for s in scenario.spec.stations if s.kind in (kind, "both")}
+    if name not in known:
+        raise InputError(f'there is no {kind} station "{name}". {suggestion(str(name), known)}', kind)
+    return np.array([known[name]])

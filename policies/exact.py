@@ -1,0 +1,75 @@
+"""Dynamic programming on a finite task whose transition probabilities are known."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.linalg import splu
+
+from warehouse.arrays import Bools, Floats, Ints
+
+# Stands in for a discount of 1, so that a policy that never finishes has a very low value instead of none.
+MOST_GAMMA = 1 - 1e-10
+SETTLED = 1e-11  # the Bellman residual at which to stop, relative to the value
+TIE = 1e-8  # actions this close to the best, relative to its value, are as good
+SWEEPS = 40  # of value iteration between two exact evaluations
+MOST_ROUNDS = 10_000
+
+
+class Model(NamedTuple):
+    onward: csr_array  # [state and action, next state] probabilities; what a row lacks of 1 ends the episode
+    allowed: Bools  # [state, action]
+
+    def action_values(self, reward: Floats, values: Floats, gamma: float) -> Floats:
+        return np.where(self.allowed, reward + gamma * (self.onward @ values).reshape(reward.shape), -np.inf)
+
+    def chain(self, policy: Floats) -> csr_array:
+        """[state, next state] under a policy of [state, action] probabilities."""
+        states, actions = np.nonzero(policy)
+        places = states, states * policy.shape[1] + actions
+        choice = csr_array((policy[states, actions], places), shape=(len(policy), policy.size))
+        return csr_array(choice @ self.onward)
+
+
+def optimum(model: Model, reward: Floats, gamma: float) -> Floats:
+    """The best value of each state and action, by policy iteration. `reward` is [state, action]."""
+    gamma, states = min(gamma, MOST_GAMMA), np.arange(len(reward))
+    q = np.where(model.allowed, reward, -np.inf)
+    for _ in range(MOST_ROUNDS):
+        for _ in range(SWEEPS):
+            q = model.action_values(reward, q.max(axis=1), gamma)
+        choices = q.argmax(axis=1)
+        values = expected_sum(model, certain(choices, q.shape[1]), reward, gamma)
+        q = model.action_values(reward, values, gamma)
+        if (q.max(axis=1) - q[states, choices] <= SETTLED * (1 + np.abs(values))).all():
+            return q
+    raise ArithmeticError("policy iteration did not settle")
+
+
+def expected_sum(model: Model, policy: Floats, amount: Floats, gamma: float = 1.0) -> Floats:
+    """From each state, the sum of a [state, action] amount until the episode ends."""
+    system = eye_array(len(policy)) - min(gamma, MOST_GAMMA) * model.chain(policy)
+    return np.asarray(splu(system.tocsc()).solve((policy * amount).sum(axis=1)))
+
+
+def visits(model: Model, policy: Floats, start: int, steps: int, gamma: float = 1.0) -> Floats:
+    """How often each state and action comes up in an episode of at most so many steps, discounted."""
+    forward, total, now = gamma * model.chain(policy).T.tocsr(), np.zeros(len(policy)), np.zeros(len(policy))
+    now[start] = 1.0
+    for _ in range(steps):
+        total += now
+        now = forward @ now
+        if now.sum() < 1e-15:
+            break
+    return total[:, None] * policy
+
+
+def certain(choices: Ints, actions: int) -> Floats:
+    return np.asarray(np.eye(actions)[choices])
+
+
+def any_best(q: Floats) -> Floats:
+    """The policy that takes each of the best actions equally often."""
+    best = q.max(axis=1, keepdims=True)
+    tied = q >= best - TIE * np.abs(best) - 1e-12
+    return np.asarray(tied / tied.sum(axis=1, keepdims=True))
