@@ -5,17 +5,17 @@ An episode is one leg. Reaching the target ends it; any other interruption boots
 
 import numpy as np
 
-from policies import baselines, lanes, table, td, traces
-from policies.state import EXTERNAL, LANES, RANDOM, TABLE, Lessons, Policy, Settings, Step
+from policies import baselines, encounters, lanes, table, td, traces
+from policies.state import EXTERNAL, LANES, RANDOM, TABLE, Lessons, Policy, Settings, Step, Values
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper, kernel
-from warehouse.floor import MOVES
+from warehouse.floor import MOVES, WAIT
 from warehouse.state import AGENT, BATTERY_VETO, DRIVING, TRAFFIC_VETO, Robot, World
 from warehouse.streams import random_bits, uniform
 
 TRACE_CUTOFF = 0.01
 TIE_BREAK = 1e-7 / 4096  # times twelve random bits
-NEIGHBOUR_ALPHA = 0.02  # times alpha: every robot updates the same few weights
+SHARED_ALPHA = 0.02  # times alpha: every robot updates the same few weights
 
 
 @helper
@@ -24,6 +24,8 @@ def rank(world: World, policy: Policy, scores: Floats) -> None:
     settings: Settings = policy.settings[0]
     if settings.form == EXTERNAL:
         return
+    if settings.form == LANES:
+        lanes.survey(world, policy)
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
         step: Step = policy.steps[index]
@@ -31,14 +33,19 @@ def rank(world: World, policy: Policy, scores: Floats) -> None:
             _cut_short(world, policy, index)
         if robot.mode != DRIVING:
             continue
-        chosen = _choose(world, policy, robot, robot.target)
-        noise = random_bits(policy.ties)
+        values, noise = _values(world, policy, robot, robot.target), random_bits(policy.ties)
+        chosen, best = WAIT, -np.inf
         for move in range(MOVES):
-            scores[index, move] = policy.values[move] + TIE_BREAK * np.int64(noise & np.uint64(4095))
+            score = scores[index, move] = values[move] + TIE_BREAK * np.int64(noise & np.uint64(4095))
+            chosen, best = move if score > best else chosen, max(score, best)
             noise >>= np.uint64(12)
-        scores[index, chosen] = np.inf
+        if settings.epsilon:
+            chosen = _choose(policy, values)
+            scores[index, chosen] = np.inf
         if settings.learning:
-            _learn_and_remember(world, policy, robot, chosen)
+            _learn_and_remember(world, policy, robot, values, chosen)
+        if settings.form == LANES:
+            encounters.announce_choice(world, policy, robot, chosen)
 
 
 @helper
@@ -49,6 +56,9 @@ def observe(world: World, policy: Policy) -> None:
         return
     lessons: Lessons = policy.lessons[0]
     for index in range(len(world.robots)):
+        if world.robots[index].veto == TRAFFIC_VETO and policy.steps[index].pending and settings.form == LANES:
+            lanes.blame(world, policy, world.robots[index], policy.steps[index])
+    for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
         step: Step = policy.steps[index]
         if not step.pending:
@@ -57,10 +67,11 @@ def observe(world: World, policy: Policy) -> None:
             _end_episode(policy, index)
             continue
         arrived, stranded = robot.cell == step.target, robot.battery_wh == 0
-        step.reward = settings.delivery * arrived - settings.time - settings.energy * robot.drawn_wh
-        step.reward -= settings.zone * (step.penalised or world.closed[robot.cell])
-        step.reward -= settings.veto * (robot.veto == TRAFFIC_VETO) + settings.stranded * stranded
-        lessons.reward += step.reward
+        reward = settings.delivery * arrived - settings.time - settings.energy * robot.drawn_wh
+        reward -= settings.zone * (step.penalised | world.closed[robot.cell])
+        reward -= settings.veto * (robot.veto == TRAFFIC_VETO) + settings.stranded * stranded
+        step.reward += reward
+        lessons.reward += reward
         if arrived or (stranded and settings.form == TABLE):
             lessons.legs += 1
             _update(policy, index, 0.0)
@@ -70,6 +81,8 @@ def observe(world: World, policy: Policy) -> None:
 @kernel
 def cut_all_short(world: World, policy: Policy) -> None:
     """Bootstrap every step that is still open: the shift is over, or the plan is about to change."""
+    if policy.settings[0].form == LANES:
+        lanes.survey(world, policy)
     for index in range(len(world.robots)):
         if policy.steps[index].pending:
             _cut_short(world, policy, index)
@@ -78,35 +91,37 @@ def cut_all_short(world: World, policy: Policy) -> None:
 @kernel
 def _cut_short(world: World, policy: Policy, index: int) -> None:
     settings: Settings = policy.settings[0]
-    chosen = _choose(world, policy, world.robots[index], policy.steps[index].target)
-    _update(policy, index, td.bootstrap(settings.rule, policy.values, chosen, settings.epsilon))
+    values = _values(world, policy, world.robots[index], policy.steps[index].target)
+    _update(policy, index, td.bootstrap(settings.rule, values, _choose(policy, values), settings.epsilon))  # type: ignore[arg-type]
     _end_episode(policy, index)
 
 
 @helper
-def _choose(world: World, policy: Policy, robot: Robot, target: int) -> int:
-    """Fill `policy.values` and pick a move."""
-    settings: Settings = policy.settings[0]
-    if settings.form == LANES:
-        lanes.fill_values(world, policy, robot, target)
-    elif settings.form == TABLE and policy.target_slot[target] != NONE:
-        table.fill_values(world, policy, robot, target)
-    elif settings.form == RANDOM:
-        baselines.fill_random(world, policy, robot)
-    else:
-        baselines.fill_shortest_path(world, policy, robot, target)
-    explore_draw = uniform(policy.exploration) if settings.epsilon else 1.0
-    return td.epsilon_greedy(policy.values, settings.epsilon, explore_draw, uniform(policy.ties))
+def _values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
+    form = policy.settings[0].form
+    if form == LANES:
+        return lanes.values(world, policy, robot, target)
+    if form == TABLE and policy.target_slot[target] != NONE:
+        return table.values(world, policy, robot, target)
+    if form == RANDOM:
+        return baselines.random_values(world, robot.cell)
+    return baselines.shortest_path_values(world, robot.cell, target)
 
 
 @helper
-def _learn_and_remember(world: World, policy: Policy, robot: Robot, chosen: int) -> None:
+def _choose(policy: Policy, values: Values) -> int:
+    return td.epsilon_greedy(values, policy.settings[0].epsilon, uniform(policy.exploration), uniform(policy.ties))  # type: ignore[arg-type]
+
+
+@helper
+def _learn_and_remember(world: World, policy: Policy, robot: Robot, values: Values, chosen: int) -> None:
     settings: Settings = policy.settings[0]
     step: Step = policy.steps[robot.index]
     if step.pending:
-        _update(policy, robot.index, td.bootstrap(settings.rule, policy.values, chosen, settings.epsilon))
-        if settings.rule == td.BEST and policy.values[chosen] < td.best_value(policy.values):
+        _update(policy, robot.index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))  # type: ignore[arg-type]
+        if settings.rule == td.BEST and settings.decay and values[chosen] < td.best_value(values):  # type: ignore[arg-type]
             traces.clear(policy.traces, robot.index)  # Watkins: what follows is not the greedy policy's doing
+    step.reward = 0.0
     step.leg, step.target, step.penalised = robot.leg, robot.target, policy.shunned[robot.cell, chosen]
     if settings.form == LANES:
         lanes.describe(world, policy, robot, chosen, step)
@@ -122,13 +137,16 @@ def _update(policy: Policy, index: int, next_value: float) -> None:
     settings: Settings = policy.settings[0]
     step: Step = policy.steps[index]
     value = policy.live[step.weight] + step.given
-    if step.neighbour_weight != NONE:
-        value += policy.live[step.neighbour_weight]
+    if step.shared_weight != NONE:
+        value += policy.live[step.shared_weight]
     error = td.td_error(step.reward, settings.gamma, next_value, value)
-    traces.mark(policy.traces, index, step.weight, 1.0, True)
-    traces.reinforce(policy.traces, index, policy.live, settings.alpha * error, settings.decay, TRACE_CUTOFF)
-    if step.neighbour_weight != NONE:
-        policy.live[step.neighbour_weight] += NEIGHBOUR_ALPHA * settings.alpha * error
+    if settings.decay:
+        traces.mark(policy.traces, index, step.weight, 1.0, True)
+        traces.reinforce(policy.traces, index, policy.live, settings.alpha * error, settings.decay, TRACE_CUTOFF)
+    else:
+        policy.live[step.weight] += settings.alpha * error
+    if step.shared_weight != NONE:
+        policy.live[step.shared_weight] += SHARED_ALPHA * settings.alpha * error
     policy.visited[step.weight] = True
     policy.lessons[0].updates += 1
     policy.lessons[0].error += abs(error)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from policies import lanes, table, td
+from policies import encounters, lanes, table, td
 from policies.acting import TRACE_CUTOFF, cut_all_short
 from policies.catalogue import LEARNERS, Recipe
 from policies.state import EXTERNAL, LANES, RANDOM, SHORTEST_PATH, TABLE, Lessons, Policy, Settings, Step
@@ -48,7 +48,8 @@ class Agent:
             new_records(Step, robots),
             new_traces(robots, lifetime(self.settings.decay, TRACE_CUTOFF, LONGEST_TRACE)),
             new_records(Lessons),
-            np.zeros(MOVES),
+            np.full(robots + 1, encounters.NOBODY_THERE, np.uint8),
+            np.zeros(floor.cells, np.uint8),
             np.zeros(1, np.uint64),
             np.zeros(1, np.uint64),
         )

@@ -2,28 +2,41 @@
 
 import numpy as np
 
-from policies.state import Policy
-from warehouse.arrays import NONE
+from policies.state import Values
+from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
-from warehouse.floor import MOVES, WAIT
+from warehouse.floor import EAST, NORTH, SOUTH, WAIT, WEST
 from warehouse.routes import row_for
-from warehouse.state import Robot, World
+from warehouse.state import World
 
 LAST_RESORT = -1e7  # a legal move that is on no route which the zone rule allows
 
 
 @helper
-def fill_shortest_path(world: World, policy: Policy, robot: Robot, target: int) -> None:
+def shortest_path_values(world: World, cell: int, target: int) -> Values:
     distance = world.routes.distance[row_for(world.routes, target)]
-    for move in range(MOVES):
-        cell, value = world.next_cell[robot.cell, move], -np.inf
-        if cell != NONE:
-            value = max(-world.routes.cost[robot.cell, move] - distance[cell], LAST_RESORT + (move == WAIT))
-        policy.values[move] = value
+    return (
+        max(_value(world, distance, cell, WAIT), LAST_RESORT + 1),
+        _value(world, distance, cell, NORTH),
+        _value(world, distance, cell, EAST),
+        _value(world, distance, cell, SOUTH),
+        _value(world, distance, cell, WEST),
+    )
 
 
 @helper
-def fill_random(world: World, policy: Policy, robot: Robot) -> None:
+def _value(world: World, distance: Floats, cell: int, move: int) -> float:
+    onto = world.next_cell[cell, move]
+    return max(-float(world.routes.cost[cell, move] + distance[onto]), LAST_RESORT) + _if_legal(onto)
+
+
+@helper
+def random_values(world: World, cell: int) -> Values:
     """All legal moves tie, and ties break at random."""
-    for move in range(MOVES):
-        policy.values[move] = 0.0 if world.next_cell[robot.cell, move] != NONE else -np.inf
+    onto = world.next_cell[cell]
+    return 0.0, _if_legal(onto[NORTH]), _if_legal(onto[EAST]), _if_legal(onto[SOUTH]), _if_legal(onto[WEST])
+
+
+@helper
+def _if_legal(onto: int) -> float:
+    return -np.inf if onto == NONE else 0.0

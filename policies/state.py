@@ -10,6 +10,8 @@ from warehouse.streams import Stream
 # Where the values of moves come from. An external agent writes its scores itself.
 LANES, TABLE, SHORTEST_PATH, RANDOM, EXTERNAL = range(5)
 
+Values = tuple[float, float, float, float, float]  # by move; -inf where it is illegal
+
 
 @record
 class Settings(Record):
@@ -38,10 +40,11 @@ class Step(Record):
     leg: int
     target: int
     weight: int  # the index of the weight for this state and move
-    neighbour_weight: int  # the index of the weight for the robot that was in the way, or NONE
+    shared_weight: int  # the index of the weight for the encounter, or NONE
     given: float  # the part of the move's value that is not learned
     penalised: bool  # the move was one that the zone rule refuses
     reward: float
+    heading_for: int  # the cell marked in `Policy.entering`
 
 
 @record
@@ -65,6 +68,7 @@ class Policy(NamedTuple):
     steps: Records  # [robot]
     traces: Traces
     lessons: Records  # [1]
-    values: Floats  # [move] scratch
+    intents: Ints  # [robot], and one more that NONE indexes; see policies.encounters
+    entering: Ints  # [cell] two bits for each move onto it: how firmly a robot intends that move
     exploration: Stream
     ties: Stream

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from policies.baselines import random_values
 from policies.catalogue import BATTERY_BANDS, table_entries
-from policies.state import Policy, Step
+from policies.state import Policy, Step, Values
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES
@@ -16,16 +17,15 @@ def first_weights(site: Site) -> Floats:
 
 
 @helper
-def fill_values(world: World, policy: Policy, robot: Robot, target: int) -> None:
-    first = _first_entry(world, policy, robot, target)
-    for move in range(MOVES):
-        policy.values[move] = policy.frozen[first + move] if world.next_cell[robot.cell, move] != NONE else -np.inf
+def values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
+    q, legal = policy.frozen[_first_entry(world, policy, robot, target) :], random_values(world, robot.cell)
+    return q[0] + legal[0], q[1] + legal[1], q[2] + legal[2], q[3] + legal[3], q[4] + legal[4]
 
 
 @helper
 def describe(world: World, policy: Policy, robot: Robot, move: int, step: Step) -> None:
     step.weight = _first_entry(world, policy, robot, robot.target) + move
-    step.neighbour_weight, step.given = NONE, 0.0
+    step.shared_weight, step.given = NONE, 0.0
 
 
 @helper

@@ -31,7 +31,9 @@ def recommend(results: Results) -> Record | None:
         best = min(left, key=lambda agent: _cost(results, agent, merit))
         left = [agent for agent in left if not _gain(results, best, agent, merit)]
     plain = next((agent for agent in passed if results.agents[agent]["algorithm"] == "shortest-path"), None)
-    chosen = plain if plain and plain in left else min(left, key=lambda agent: [_cost(results, agent, m) for m in MERITS])
+    chosen = (
+        plain if plain and plain in left else min(left, key=lambda agent: [_cost(results, agent, m) for m in MERITS])
+    )
     return {"agent": chosen, "reason": _reason(results, chosen, passed, plain)}
 
 

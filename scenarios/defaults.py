@@ -9,7 +9,7 @@ from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec, ZoneSpec
 from warehouse.demand import Saturated
 
 LEARNING = {  # by value form
-    "lanes": {"epsilon": 0.03, "alpha": 0.02, "lam": 0.3},
+    "lanes": {"epsilon": 0.015, "alpha": 0.02, "lam": 0.3},
     "table": {"epsilon": 0.1, "alpha": 0.1, "lam": 0.5},
 }
 LEAST_ZONE_PENALTY = 100.0

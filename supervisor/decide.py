@@ -4,6 +4,7 @@ import numpy as np
 
 from supervisor import progress
 from supervisor.detours import bring_up_to_date, detour_row, note_obstacles
+from supervisor.priority import EVACUATING, RECALLED, STANDING, ordinary_rank, priority
 from supervisor.state import Supervisor, Watch
 from supervisor.traffic import give_commands
 from supervisor.traps import keep_backing_out
@@ -26,10 +27,6 @@ from warehouse.state import (
     World,
 )
 
-# Right of way, least first. Among equals it goes to the robot that has been on its leg longest.
-STANDING, GOING_HOME, WORKING, LEAVING_DEAD_END, RECALLED, EVACUATING = range(6)
-RANK = 1 << 48
-
 
 @helper
 def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
@@ -38,42 +35,34 @@ def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
         watch: Watch = supervisor.watches[index]
+        progress.track(world, supervisor, robot, watch)
         _read_scores(world, supervisor, robot, scores)
-        progress.track(world, robot, watch)
-        rank = _apply_rules(world, supervisor, robot, watch)
-        watch.priority = rank * RANK - 2 * (watch.leg_began * len(world.robots) + index)
+        watch.priority = priority(world, robot, watch, _apply_rules(world, supervisor, robot, watch))
         if watch.yields_to != NONE:
             keep_backing_out(world, supervisor, robot, watch)
     give_commands(world, supervisor)
     for index in range(len(world.robots)):
-        robot = world.robots[index]
-        _log_decision(world, supervisor, robot)
-        if robot.mode == DRIVING:
-            progress.judge(world, supervisor, robot, supervisor.watches[index])
+        _log_decision(world, supervisor, world.robots[index])
 
 
 @helper
 def _read_scores(world: World, supervisor: Supervisor, robot: Robot, scores: Floats) -> None:
-    robot.proposed, robot.veto = WAIT, NO_VETO
-    robot.driver = AGENT if robot.mode == DRIVING else NOBODY
-    best = -np.inf
+    preference, proposed, best = supervisor.preference[robot.index], WAIT, -np.inf
     for move in range(MOVES):
-        cell = world.next_cell[robot.cell, move]
-        score = scores[robot.index, move]
-        if cell != NONE and robot.mode != DRIVING:
-            # If it is pushed, it should disturb as little as possible.
+        cell, score = world.next_cell[robot.cell, move], scores[robot.index, move]
+        if robot.mode == DRIVING:
+            score = score if (cell != NONE) & (score > -np.inf) else -np.inf  # a NaN too
+            proposed, best = move if score > best else proposed, max(score, best)
+        else:  # if it is pushed, it should disturb as little as possible
             score = -1.0 * (world.occupant[cell] != NONE) - 2.0 * world.unsafe[robot.cell, move]
-        elif cell == NONE or np.isnan(score):
-            score = -np.inf
-        elif score > best:
-            robot.proposed, best = move, score
-        supervisor.preference[robot.index, move] = score
+        preference[move] = score
+    robot.proposed, robot.veto, robot.driver = proposed, NO_VETO, AGENT if robot.mode == DRIVING else NOBODY
 
 
 @helper
 def _apply_rules(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> int:
-    """Overrule the agent where a rule calls for it, and return the robot's right of way."""
-    watch.guided = False
+    """Overrule the agent where a rule calls for it, and return the robot's rank."""
+    watch.guided, watch.first_choice = False, robot.proposed
     watch.recalled = watch.recalled and robot.needs_charge
     if robot.mode in (HANDLING, DOWN):
         return STANDING
@@ -85,23 +74,19 @@ def _apply_rules(world: World, supervisor: Supervisor, robot: Robot, watch: Watc
     if robot.mode != DRIVING:
         return STANDING
 
-    first_choice = robot.proposed
     if watch.recalled or watch.hand_back_at >= 0:
         distance = supervisor.detours.distance[detour_row(world, supervisor, robot.target)]
-        first_choice = _guide(world, supervisor, robot, distance)
+        _guide(world, supervisor, robot, distance)
         if watch.recalled:
-            robot.veto = NO_VETO if first_choice == robot.proposed else BATTERY_VETO
+            robot.veto = NO_VETO if watch.first_choice == robot.proposed else BATTERY_VETO
             return RECALLED
         robot.driver = SUPERVISOR
-    if world.next_cell[robot.cell, first_choice] == world.way_out[robot.cell]:
-        return LEAVING_DEAD_END
-    return WORKING if robot.order != NONE or robot.needs_charge else GOING_HOME
+    return ordinary_rank(world, robot, watch)
 
 
 @helper
-def _guide(world: World, supervisor: Supervisor, robot: Robot, distance: Floats) -> int:
-    """Prefer the moves that bring the distance down; the agent only breaks ties. Return the best."""
-    supervisor.watches[robot.index].guided = True
+def _guide(world: World, supervisor: Supervisor, robot: Robot, distance: Floats) -> None:
+    """Prefer the moves that bring the distance down; the agent only breaks ties."""
     preference, best = supervisor.preference[robot.index], WAIT
     for move in range(MOVES):
         cell = world.next_cell[robot.cell, move]
@@ -111,7 +96,7 @@ def _guide(world: World, supervisor: Supervisor, robot: Robot, distance: Floats)
             preference[move] = 0.1 * (move == robot.proposed) - onward - distance[cell]
         if preference[move] > preference[best]:
             best = move
-    return best
+    supervisor.watches[robot.index].guided, supervisor.watches[robot.index].first_choice = True, best
 
 
 @helper

@@ -4,41 +4,45 @@ import numpy as np
 
 from supervisor.detours import NO_WAY_ROUND, detour_row
 from supervisor.state import Status, Supervisor, Watch
-from warehouse.arrays import NONE
+from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT
 from warehouse.routes import row_for
 from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, TRAFFIC_VETO, Robot, World
 
 PATIENCE = 15  # ticks; good lanes take detours, and a shorter wait would undo them
+OVERDUE_TICKS = 10
 NO_TAKEOVER = -1.0
 
 
 @helper
-def track(world: World, robot: Robot, watch: Watch) -> None:
-    """Before the move: see what the last one achieved."""
-    watch.standing_ticks = watch.standing_ticks + 1 if robot.heading == WAIT else 0
+def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> None:
+    """See what the last tick achieved, and begin or end a takeover."""
+    watch.standing_ticks = (watch.standing_ticks + 1) * (robot.heading == WAIT)
+    if robot.mode != DRIVING:
+        return
+    distances = world.routes.distance[row_for(world.routes, robot.target)]
+    distance = distances[robot.cell]
     if watch.leg != robot.leg:
-        watch.leg, watch.leg_began, watch.standing_ticks = robot.leg, world.totals[0].tick, 0
-        watch.nearest, watch.hand_back_at, watch.takeovers = np.inf, NO_TAKEOVER, 0
-        watch.fruitless_ticks = watch.blocked_ticks = 0
-    if robot.mode == DRIVING:
-        distance = world.routes.distance[row_for(world.routes, robot.target), robot.cell]
-        if distance < watch.nearest:
-            watch.nearest, watch.fruitless_ticks, watch.blocked_ticks = distance, 0, 0
+        watch.leg, watch.standing_ticks, watch.takeovers = robot.leg, 0, 0
+        watch.leg_began, watch.overdue = world.totals[0].tick, False
+        watch.nearest, watch.hand_back_at = np.inf, NO_TAKEOVER
+    if distance < watch.nearest:
+        watch.nearest, watch.fruitless_ticks, watch.blocked_ticks = distance, 0, 0
         if distance <= watch.hand_back_at:
             watch.hand_back_at = NO_TAKEOVER
+    else:
+        _count_fruitless_tick(world, supervisor, robot, watch, distances)
 
 
 @helper
-def judge(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> None:
-    """After the decision: count the tick against the agent or against the traffic."""
+def _count_fruitless_tick(world: World, supervisor: Supervisor, robot: Robot, watch: Watch, distances: Floats) -> None:
     status: Status = supervisor.status[0]
-    if robot.veto == TRAFFIC_VETO or (watch.guided and robot.command == WAIT):
-        watch.blocked_ticks += 1
-        if watch.blocked_ticks >= status.jam_ticks and status.jammed_at == NONE:
-            _note_jam(world, supervisor)
-    if not status.enforcing or watch.guided or not _agent_is_to_blame(world, robot):
+    watch.blocked_ticks += robot.veto == TRAFFIC_VETO or (watch.guided and robot.heading == WAIT)
+    watch.overdue |= watch.blocked_ticks >= OVERDUE_TICKS
+    if watch.blocked_ticks >= status.jam_ticks and status.jammed_at == NONE:
+        _note_jam(world, supervisor)
+    if not status.enforcing or watch.guided or not _agent_is_to_blame(world, robot, distances):
         return
     watch.fruitless_ticks += 1
     if watch.fruitless_ticks > PATIENCE:
@@ -50,15 +54,16 @@ def judge(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
 
 
 @helper
-def _agent_is_to_blame(world: World, robot: Robot) -> bool:
+def _agent_is_to_blame(world: World, robot: Robot, distances: Floats) -> bool:
     """It got its way, or it keeps the robot behind one that will not move soon. Waiting in a queue is no fault."""
     if robot.veto == TRAFFIC_VETO:
         other = world.occupant[world.next_cell[robot.cell, robot.proposed]]
-        return bool(other != NONE and world.robots[other].mode in (CHARGING, DOWN))
-    distance = world.routes.distance[row_for(world.routes, robot.target)]
+        return bool(robot.heading == WAIT and other != NONE and world.robots[other].mode in (CHARGING, DOWN))
+    if robot.heading != WAIT:
+        return True
     for move in range(1, MOVES):
         cell = world.next_cell[robot.cell, move]
-        if cell != NONE and distance[cell] < distance[robot.cell]:
+        if cell != NONE and distances[cell] < distances[robot.cell]:
             other = world.occupant[cell]
             if other == NONE or world.robots[other].mode != HANDLING:
                 return True

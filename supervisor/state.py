@@ -16,7 +16,9 @@ class Watch(Record):
 
     leg: int
     leg_began: int
-    priority: int
+    overdue: bool  # it has been held up for long on this leg
+    priority: int  # see supervisor.priority
+    first_choice: int
     guided: bool  # the supervisor's preferences replace its agent's this tick
     recalled: bool
 
@@ -55,7 +57,9 @@ class Supervisor(NamedTuple):
     status: Records  # [1]
     watches: Records  # [robot]
     preference: Floats  # [robot, move] higher is better
+    by_seniority: Ints
     by_priority: Ints
+    rank_starts: Ints  # scratch
     claimant: Ints  # [cell] who will be there next tick
     chain: Ints  # scratch: each robot here is pushing the next
     detours: Routes  # safe routes round the obstacles
@@ -70,6 +74,8 @@ def new_supervisor(site: Site, detours: Routes, enforcing: bool) -> Supervisor:
         new_records(Watch, robots, leg=NONE, yields_to=NONE, jam_cell=NONE),
         np.zeros((robots, MOVES)),
         np.arange(robots, dtype=np.int32),
+        np.zeros(robots, np.int32),
+        np.zeros(8, np.int32),
         np.full(cells, NONE, np.int32),
         np.zeros(robots, np.int32),
         detours,

@@ -4,6 +4,7 @@ Robots take turns by priority. Each takes its best move to a cell that nobody ha
 there, that one must move next, and so on down a chain. If it cannot, the robot behind it tries its next best move.
 """
 
+from supervisor.priority import sort_by_priority
 from supervisor.state import Supervisor, Watch
 from supervisor.traps import start_backing_out
 from supervisor.zone import forbidden
@@ -19,13 +20,13 @@ HOLD_TICKS = 3  # after waiting so long, a robot lets those with less priority p
 
 @helper
 def give_commands(world: World, supervisor: Supervisor) -> None:
-    _sort_by_priority(supervisor)
+    sort_by_priority(supervisor)
     for index in range(len(world.robots)):
         supervisor.watches[index].placed_for = NONE
     for index in supervisor.by_priority:
         watch: Watch = supervisor.watches[index]
         wants_to_move = world.robots[index].mode == DRIVING or watch.guided or watch.yields_to != NONE
-        if wants_to_move and watch.placed_for == NONE:
+        if wants_to_move and watch.placed_for == NONE and not _takes_vacant_cell(world, supervisor, index):
             _take_turn(world, supervisor, index)
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
@@ -33,15 +34,15 @@ def give_commands(world: World, supervisor: Supervisor) -> None:
 
 
 @helper
-def _sort_by_priority(supervisor: Supervisor) -> None:
-    """Insertion sort: the order hardly changes from one tick to the next."""
-    order, watches = supervisor.by_priority, supervisor.watches
-    for end in range(1, len(order)):
-        index, place = order[end], end
-        while place and watches[order[place - 1]].priority < watches[index].priority:
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = index
+def _takes_vacant_cell(world: World, supervisor: Supervisor, index: int) -> bool:
+    """A short cut for the usual turn: the robot's first choice is allowed, and nobody has that cell or wants it."""
+    robot: Robot = world.robots[index]
+    move = supervisor.watches[index].first_choice
+    cell = world.next_cell[robot.cell, move]
+    if forbidden(world, supervisor, robot.cell, move) or max(world.occupant[cell], supervisor.claimant[cell]) != NONE:
+        return False
+    robot.command, supervisor.claimant[cell], supervisor.watches[index].placed_for = move, index, index
+    return True
 
 
 @helper
@@ -99,13 +100,12 @@ def _best_untried(world: World, supervisor: Supervisor, robot: Robot, pusher: in
 def _stays_in_the_way(world: World, supervisor: Supervisor, robot: Robot, move: int, pusher: Robot) -> bool:
     if pusher.mode != DRIVING or (move == robot.proposed and not supervisor.watches[pusher.index].guided):
         return False
-    cell, ways_on = world.next_cell[robot.cell, move], 0
+    cell = world.next_cell[robot.cell, move]
+    if robot.mode == DRIVING and not world.narrow[cell]:
+        return False  # there is room to pass further on
     for other_move in range(1, MOVES):
         if world.unsafe[robot.cell, other_move] and not supervisor.status[0].enforcing:
             return False  # unsupervised, only the agent's own ranking may lead into a zone
-        ways_on += not forbidden(world, supervisor, cell, other_move)
-    if robot.mode == DRIVING and ways_on > 2:
-        return False  # there is room to pass further on
     distance = world.routes.distance[row_for(world.routes, pusher.target)]
     return bool(distance[cell] < distance[robot.cell])
 

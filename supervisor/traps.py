@@ -20,7 +20,7 @@ def start_backing_out(supervisor: Supervisor, robot: Robot, blocked: Robot) -> N
     watch: Watch = supervisor.watches[robot.index]
     blocked_watch: Watch = supervisor.watches[blocked.index]
     if watch.yields_to == NONE and blocked_watch.yields_to == NONE:
-        watch.yields_to, watch.lent_priority = blocked.index, blocked_watch.priority + 1
+        watch.yields_to, watch.lent_priority = blocked.index, blocked_watch.priority | 1
         watch.backing_cell, watch.backed_from, watch.standing_ticks = robot.cell, NONE, 0
         watch.way_back, watch.turning_off = blocked.cell, False
 
@@ -36,10 +36,11 @@ def keep_backing_out(world: World, supervisor: Supervisor, robot: Robot, watch: 
         watch.yields_to = NONE
         return
 
+    watch.lent_priority = max(watch.lent_priority, supervisor.watches[watch.yields_to].priority | 1)
     watch.priority = max(watch.priority, watch.lent_priority)
     watch.guided = watch.guided or supervisor.watches[watch.yields_to].guided
     preference, ways_on = supervisor.preference[robot.index], 0
-    preference[WAIT] = 0.0
+    preference[WAIT], watch.first_choice = 0.0, WAIT
     for move in range(1, MOVES):
         cell = world.next_cell[robot.cell, move]
         onward = cell == watch.way_back if watch.backed_from == NONE else cell != watch.backed_from

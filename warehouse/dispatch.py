@@ -17,6 +17,12 @@ from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, PARKED, Robot, Wo
 SATURATED_TRIES = 8  # orders offered to a free robot before it is left idle until something changes
 
 
+def _drive(robot: Robot, target: int) -> None:
+    if robot.mode != DRIVING or robot.target != target:
+        robot.mode, robot.target = DRIVING, target
+        robot.leg += 1
+
+
 class Dispatcher:
     def __init__(
         self,
@@ -130,13 +136,16 @@ class Dispatcher:
 
     def _steer_to_station(self, robot: Robot, order: Order) -> None:
         station = order.drop if robot.loaded else order.pick
-        if not robot.loaded and not self.can_reach(robot, station):
-            self._withdraw(robot)
-            self.steer(robot)
-            return
-        self._send(robot, station)
-        if robot.cell == station == robot.target:
+        if self.phase != ALL_OPEN and not self.can_reach(robot, station):
+            if robot.loaded:
+                self._send(robot, station)
+            else:
+                self._withdraw(robot)
+                self.steer(robot)
+        elif robot.cell == station:
             self._start_handling(robot)
+        else:
+            _drive(robot, station)
 
     def _send(self, robot: Robot, target: int) -> None:
         """Where a closure is in the way, the robot waits: where it stands, or just outside the zone it is in."""
@@ -144,10 +153,10 @@ class Dispatcher:
             target = NONE
             if self._world.barred[robot.cell]:
                 target = int(self._site.schedule.layout(self.phase).exit_cell[robot.cell])
-        if target != robot.target or robot.mode != DRIVING:
-            robot.leg += 1
-        robot.target = target
-        robot.mode = PARKED if target in (NONE, robot.cell) else DRIVING
+        if target in (NONE, robot.cell):
+            robot.mode, robot.target = PARKED, target
+        else:
+            _drive(robot, target)
 
     def can_reach(self, robot: Robot, target: int) -> bool:
         if self.phase == ALL_OPEN:

@@ -120,4 +120,5 @@ class Warehouse:
             order.picked_s = now_s
         robot.loaded, robot.mode = not robot.loaded, PARKED
         self._unloading_left.pop(robot.index, None)
-        self._review(robot)
+        if robot.battery_wh:  # if not, it is about to be attended to
+            self.dispatcher.steer(robot)

@@ -78,8 +78,9 @@ class World(NamedTuple):
     next_cell: Ints  # [cell, move]
     way_out: Ints  # [cell] see Floor.way_out
     is_charger: Bools  # [cell]
-    closed: Bools  # these four are the current Layout's
+    closed: Bools  # these five are the current Layout's
     barred: Bools
+    narrow: Bools
     unsafe: Bools
     exit_moves: Floats
     routes: Routes  # the shortest routes that the zone rule allows, ignoring robots
@@ -119,6 +120,7 @@ def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, misha
         is_charger,
         np.zeros(floor.cells, np.bool_),
         np.zeros(floor.cells, np.bool_),
+        np.zeros(floor.cells, np.bool_),
         np.zeros(floor.next_cell.shape, np.bool_),
         np.zeros(floor.cells, np.float32),
         routes,
@@ -134,6 +136,7 @@ def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, misha
 
 def apply_layout(world: World, layout: Layout) -> None:
     world.closed[:] = layout.closed
+    world.narrow[:] = layout.narrow
     world.unsafe[:] = layout.unsafe
     world.barred[:] = layout.barred
     world.exit_moves[:] = layout.exit_moves

@@ -35,6 +35,7 @@ class Layout:
     barred: Bools  # [cell] closed, or being cleared ahead of a closure
     unsafe: Bools  # [cell, move] the zone rule refuses it
     shunned: Bools  # [cell, move] unsafe, or lingering on a barred cell: routes leave it out
+    narrow: Bools  # [cell] it has at most two safe ways on
     exit_moves: Floats  # [cell] safe moves to open floor that has room for the fleet
     exit_cell: Ints  # [cell] where those moves end
 
@@ -70,4 +71,5 @@ def make_layout(floor: Floor, fleet: Fleet, deadline: Floats, closed: Bools) -> 
     exit_moves, exit_cell = graph.nearest(floor, ~unsafe & barred[:, None], exits)
 
     lingering = barred[:, None] & (exit_moves[floor.next_cell] >= exit_moves[:, None])
-    return Layout(closed, barred, unsafe, unsafe | lingering, exit_moves, exit_cell)
+    narrow = ((floor.next_cell != NONE) & ~unsafe)[:, 1:].sum(axis=1) <= 2
+    return Layout(closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)
