@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from aisleguard.agents import make_agent
+from aisleguard.agents import make_agent, training_rounds
 from aisleguard.shift import Shift, Simulator
 from policies.agent import Agent
-from policies.catalogue import LEARNERS
-from policies.rounds import Rounds
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats
 from warehouse.streams import ShiftKey
@@ -28,12 +26,11 @@ class Trained:
 
 
 def train(scenario: Scenario, simulator: Simulator, name: str, seed: int) -> Trained:
-    recipe, steps = scenario.recipes[name], scenario.spec.training.steps or 0
-    agent = make_agent(scenario, name)
-    if recipe.algorithm not in LEARNERS or not steps:
+    agent, steps = make_agent(scenario, name), scenario.spec.training.steps or 0
+    rounds = training_rounds(agent, min(ROUNDS, steps)) if steps else None
+    if rounds is None:
         return Trained(name, seed, agent.policy.live, [])
 
-    rounds = Rounds(agent, min(ROUNDS, steps))
     shifts = _training_shifts(scenario, simulator, agent, seed)
     shift, log = next(shifts), []
     for number in range(rounds.count):
