@@ -12,7 +12,7 @@ WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,]0{1,2})?")
 
 def tidy(text: str) -> str:
     """Without the padding and invisible characters that exports and web pages leave."""
-    return " ".join((text if text.isascii() else text.translate(INVISIBLE)).strip("\0").split())
+    return " ".join((text if text.isascii() else text.translate(INVISIBLE)).strip("\0\x1a").split())
 
 
 def name_key(text: str) -> str:

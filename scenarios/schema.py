@@ -1,5 +1,7 @@
 """The keys of a scenario file, their ranges and their defaults. None means: worked out when the file is resolved."""
 
+import codecs
+import unicodedata
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -24,7 +26,7 @@ def _whole(value: object) -> object:
 
 
 def checked_name(name: str) -> str:
-    name = tidy(name)
+    name = tidy(unicodedata.normalize("NFC", name))
     if not 0 < len(name) <= 200 or not name.replace("\u200c", "").replace("\u200d", "").isprintable():
         raise ValueError(f"a name has 1 to 200 characters, and no control characters, unlike {quoted(name)}")
     return name
@@ -33,6 +35,8 @@ def checked_name(name: str) -> str:
 def _text_encoding(name: str) -> str:
     try:
         "a".encode(name)
+        if codecs.lookup(name).name in ("idna", "punycode", "unicode-escape", "raw-unicode-escape"):
+            raise LookupError  # Python's own, which no file is saved in
     except (LookupError, ValueError):
         raise ValueError(f'there is no encoding {name!r}. Common ones are "cp1252" and "utf-16"') from None
     return name
@@ -90,6 +94,7 @@ class StationColumns(Section):
     y: Name | None = None
     x_m: Name | None = None
     y_m: Name | None = None
+    at_m: Name | None = None
 
 
 class OrderColumns(Section):
@@ -111,6 +116,7 @@ class FloorSpec(Section):
     keepout: str | None = Field(default=None, exclude=True)
     stations: str | None = Field(default=None, exclude=True)
     stations_sheet: str | None = Field(default=None, exclude=True)
+    stations_kind: StationKind | None = Field(default=None, exclude=True)
     columns: StationColumns | None = Field(default=None, exclude=True)
     snap_m: Size = Field(default=0.0, exclude=True)
     encoding: TextEncoding | None = Field(default=None, exclude=True)
@@ -119,7 +125,7 @@ class FloorSpec(Section):
     def _one_source(self) -> Self:
         self._require_one("map", "file")
         self._only_with("file", "sheet")
-        self._only_with("stations", "stations_sheet", "columns")
+        self._only_with("stations", "stations_sheet", "stations_kind", "columns")
         return self
 
 

@@ -10,6 +10,8 @@ from aisleguard.cli.app import ScenarioArgument, app, console, errors
 from scenarios.builtins import DEFAULT, TEMPLATE, builtin_paths, description
 from scenarios.errors import InputError
 
+SAMPLE = TEMPLATE.with_name("sample")
+
 
 @app.command()
 def check(
@@ -41,13 +43,24 @@ def scenarios() -> None:
 
 
 @app.command()
-def init(file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("scenario.toml")) -> None:
+def init(
+    file: Annotated[Path, typer.Argument(metavar="FILE")] = Path("scenario.toml"),
+    sample: Annotated[bool, typer.Option("--sample", help="Write the tutorial's map and tables instead.")] = False,
+) -> None:
     """Write a commented scenario to edit."""
-    try:
-        with file.open("xb") as stream:
-            stream.write(TEMPLATE.read_bytes())
-    except FileExistsError:
-        raise InputError("it exists already, and is left as it is. Name another file", file=file) from None
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", file=file) from None
-    console.print(f"Wrote {file}. Edit it, then run: aisleguard check {file}", soft_wrap=True)
+    sources = {file.parent / path.name: path for path in sorted(SAMPLE.iterdir())} if sample else {file: TEMPLATE}
+    for target in filter(Path.exists, sources):
+        advice = "Run this in an empty folder" if sample else "Name another file"
+        raise InputError(f"it exists already, and is left as it is. {advice}", file=target)
+    for target, source in sources.items():
+        try:
+            with target.open("xb") as stream:
+                stream.write(source.read_bytes())
+        except OSError as error:
+            raise InputError(f"cannot be written: {error.strerror}", file=target) from None
+    then = (
+        f"Next: aisleguard show {file.parent / 'hall.yaml'}"
+        if sample
+        else f"Edit it, then run: aisleguard check {file}"
+    )
+    console.print(f"Wrote {', '.join(map(str, sources))}. {then}", soft_wrap=True)

@@ -1,6 +1,8 @@
 """Floors drawn in a spreadsheet, with one code a cell."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from scenarios import limits
@@ -15,31 +17,49 @@ SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS)
 EMPTY = " "
 
 
+class _Codes(dict[str, str | None]):
+    """The map letter for each text that a cell holds, or None."""
+
+    def __init__(self, legend: Mapping[str, str]) -> None:
+        self.legend, self.plain = Names(legend.items()), Names(zip(LETTERS, LETTERS, strict=True))
+
+    def __missing__(self, cell: str) -> str | None:
+        code = tidy(cell)
+        letter = self.legend.exact.get(code) or self.plain.exact.get(code) or self.legend.get(code)
+        with suppress(ValueError):  # -1.000e+00
+            letter = letter or self.legend.get(str(float(code)))
+        self[cell] = (letter or self.plain.get(code)) if code else EMPTY
+        return self[cell]
+
+
 def read_grid(path: Path, legend: Mapping[str, str], sheet: str | None, encoding: Encoding, notes: list[str]) -> Grid:
     with open_sheets(path, encoding, sheet, grid=True) as sheets:
+        codes = _Codes(legend)
         filled = [sheet for sheet in sheets if sheet.count_lines(limits.CELLS)]
+        if len(filled) > 1:
+            filled = [sheet for sheet in filled if _is_drawing(sheet, codes)] or filled
         if len(filled) > 1:
             names = ", ".join(quoted(str(sheet.name)) for sheet in filled[:20])
             raise InputError(f"it has the sheets {names}. Name the one that holds the floor with floor.sheet")
-        rows = _letter_rows(filled[0], legend, notes) if filled else {}
+        rows = _letter_rows(filled[0], codes, notes) if filled else {}
         if not any(row.strip() for row in rows.values()):
             raise InputError("the map is empty")
         return _without_gaps(rows, legend.get(""), notes)
 
 
-def _letter_rows(sheet: Sheet, legend: Mapping[str, str], notes: list[str]) -> dict[int, str]:
+def _is_drawing(sheet: Sheet, codes: _Codes) -> bool:
+    """Mostly codes, unlike a sheet of notes, of stations or of what the codes mean."""
+    letters = [codes[cell] for _, row in islice(sheet.rows(","), 50) for cell in row if cell]
+    return 3 * letters.count(None) < len(letters)
+
+
+def _letter_rows(sheet: Sheet, codes: _Codes, notes: list[str]) -> dict[int, str]:
     """By row number, each with a space for an empty cell."""
-    codes, plain = Names(legend.items()), Names(zip(LETTERS, LETTERS, strict=True))
     separator = max(SEPARATORS, key=sheet.head().count) if sheet.name is None else ","
-    letters: dict[str, str | None] = {}
     rows: dict[int, str] = {}
     width = 0
     for number, row in sheet.rows(separator):
-        for cell in set(row) - letters.keys():
-            code = tidy(cell)
-            own = codes.exact.get(code) or plain.exact.get(code)
-            letters[cell] = (own or codes.get(code) or plain.get(code)) if code else EMPTY
-        unknown = [cell for cell in row if letters[cell] is None]
+        unknown = [cell for cell in row if codes[cell] is None]
         if unknown and not width and _is_title(row, unknown):
             notes.append(f"Row {number} of the floor, {quoted(unknown[0])}, was taken for a title.")
         elif unknown:
@@ -47,7 +67,7 @@ def _letter_rows(sheet: Sheet, legend: Mapping[str, str], notes: list[str]) -> d
             cause += f', as floor.legend = {{ {quoted(tidy(unknown[0]))} = "#" }}'
             raise InputError(cause, _cell_name(number, row.index(unknown[0])))
         elif len(row) > 1 or "".join(row).strip():
-            rows[number] = "".join([str(letters[cell]) for cell in row]).rstrip()
+            rows[number] = "".join([str(codes[cell]) for cell in row]).rstrip()
             width = max(width, len(rows[number]))
             check_size(len(rows) if rows[number] else 1, width)
             check_size(number, 1)

@@ -1,6 +1,7 @@
 """A table of stations: name, kind, and a place in cells or in metres."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,11 @@ from scenarios.tables.sheets import open_sheets
 from warehouse.arrays import Floats
 from warehouse.floor import STATION_LETTERS
 
-HEADERS = {"name": ("name", "station"), "kind": ("kind", "type"), **{key: (key,) for key in ("x", "y", "x_m", "y_m")}}
+HEADERS = {
+    "name": ("name", "station"),
+    "kind": ("kind", "type"),
+    **{key: (key,) for key in ("x", "y", "x_m", "y_m", "at_m")},
+}
 KINDS = {
     **{spelling: kind for kind, letter in STATION_LETTERS.items() for spelling in (kind, letter.lower())},
     "pickup": "pick",
@@ -30,14 +35,18 @@ KINDS = {
 def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: list[str]) -> Iterator[Wanted]:
     path = folder.file(str(floor.stations))
     chosen = floor.columns.model_dump(exclude_none=True) if floor.columns else {}
-    needs = [["name"], ["kind"], ["x", "x_m"], ["y", "y_m"]]
-    layout = Layout(HEADERS, needs, chosen, "floor.columns", "floor.stations_sheet", limits.STATIONS)
+    needs = [["name"], *[["kind"]] * (floor.stations_kind is None), ["x", "x_m", "at_m"], ["y", "y_m", "at_m"]]
+    stand_ins = {"kind": "floor.stations_kind"}
+    layout = Layout(HEADERS, needs, chosen, stand_ins, "floor.columns", "floor.stations_sheet", limits.STATIONS)
     with open_sheets(path, Encoding(floor.encoding, "floor.encoding"), floor.stations_sheet) as sheets:
         table = read_table(sheets, layout)
-        names, kinds = table.columns["name"].parse(checked_name), table.columns["kind"].parse(_kind)
+        name_column = table.columns["name"]
+        kind_column = table.columns.get("kind") or replace(name_column, texts=[""], codes=name_column.codes * 0)
+        names = name_column.parse(checked_name)
+        kinds: list[str] = kind_column.parse(_kind, floor.stations_kind)
         across, down, in_metres = _positions(table, frame)
     notes += [f"In {floor.stations}, {note}." for note in table.notes]
-    columns = (table.columns["name"].codes, table.columns["kind"].codes, across, down, table.row_numbers)
+    columns = (name_column.codes, kind_column.codes, across, down, table.row_numbers)
     for name, kind, x, y, row in zip(*(column.tolist() for column in columns), strict=True):
         yield Wanted(names[name], kinds[kind], x, y, in_metres, f"row {row}", str(path))
 
@@ -48,8 +57,18 @@ def _kind(text: str) -> str:
     raise ValueError(f"{quoted(text)} is not a kind of station. The kinds are {', '.join(STATION_LETTERS)}")
 
 
+def _pair(text: str) -> list[str]:
+    inner = text.strip("[]() ")
+    for separator in (";", ", ", " ", ","):
+        if len(parts := inner.split(separator)) == 2 and (separator != "," or "." in inner or inner != text):
+            return [part.strip() for part in parts]
+    raise ValueError(f"{quoted(text)} is not a pair of numbers, such as [12.5, 3]")
+
+
 def _coordinates(column: Column, whole: bool = False) -> Floats:
-    """No site is a thousand metres from one station to the next, so 1,234 has decimals."""
+    """Coordinates have decimals far more often than marks between thousands, so 1,234 is a little over one."""
+    if not whole:
+        column = replace(column, texts=[text.removesuffix("m").rstrip() for text in column.texts])
     numbers = read_numbers(column, decimal_mark(column)[0])
     for wrong, cause in (
         (np.abs(numbers) > LARGEST, "is too large"),
@@ -63,6 +82,10 @@ def _coordinates(column: Column, whole: bool = False) -> Floats:
 def _positions(table: Table, frame: Frame) -> tuple[Floats, Floats, bool]:
     """In cells from the top left corner, and whether they were given in metres."""
     columns = {role: column for role, column in table.columns.items() if any(column.texts)}
+    if "at_m" in columns:
+        pairs = columns["at_m"].parse(_pair)
+        for role, texts in zip(("x_m", "y_m"), zip(*pairs, strict=True), strict=True):
+            columns[role] = replace(columns["at_m"], texts=list(texts))
     cells = None
     if {"x", "y"} <= columns.keys():
         cells = _coordinates(columns["x"], whole=True), _coordinates(columns["y"], whole=True)

@@ -37,7 +37,7 @@ def split_stamp(text: str, dated: bool = True) -> tuple[str, float | None, str]:
         parts = found.groups()[:1] + found.groups()[4:]
     elif (found := _TIMES[1].fullmatch(text)) and (found[1] or not dated or "h" in text):
         parts = found.groups()
-    elif not dated and (found := SIX_DIGITS.fullmatch(text)):
+    elif found := SIX_DIGITS.fullmatch(text):
         parts = ("", *found.groups(), None, None, "")
     else:
         return text, None, ""

@@ -1,5 +1,6 @@
 """Calendar dates in ISO and local spellings. The order of day and month is settled for a whole column at once."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -86,14 +87,36 @@ def read_days(
             raise blame(index, f"{quoted(text)} is not {' or '.join(sorted(possible))}, as {why}")
         if not possible <= options[-1].keys():
             possible, settled_by = possible & options[-1].keys(), index
-    if len(possible) > 1 and not any("-" in text for text in texts):  # 24-03-14 is in use, 24/03/14 hardly
-        possible.discard("year-first")
+    if (
+        len(possible) > 1 and options
+    ):  # 24/03/14 is rarely year-first, unless that is what keeps the log's days together
+        spans = {order: max(o[order] for o in options) - min(o[order] for o in options) for order in possible}
+        if spans.pop("year-first", math.inf) >= min(spans.values()):
+            possible.discard("year-first")
+    if not order:
+        _refuse_half_converted(texts, options, blame)
     for index, option in enumerate(options):
         if len({option[order] for order in possible}) > 1:
             choices = " or ".join(
                 f'"{order}" ({date.fromordinal(EPOCH.toordinal() + option[order]):%d %B %Y})'
                 for order in sorted(possible)
             )
-            cause = f"no date in the column tells day from month in {quoted(texts[index])}"
+            cause = f"day and month cannot be told apart in {quoted(texts[index])}, or from the rest of the column"
             raise blame(index, f"{cause}. Set demand.date_order to {choices}")
     return [option[min(possible)] for option in options]
+
+
+def _refuse_half_converted(
+    texts: Sequence[str], options: list[dict[str, int]], blame: Callable[[int, str], InputError]
+) -> None:
+    """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
+    converted = [index for index, text in enumerate(texts) if re.fullmatch(r"\d{4}-\d\d-\d\d", text)]
+    left = [index for index, option in enumerate(options) if len({"day-first", "month-first"} & option.keys()) == 1]
+    swappable = [index for index in converted if texts[index][5:7] != texts[index][8:] <= "12"]
+    if swappable and left and all(texts[index][8:] <= "12" for index in converted):
+        cause = f"{quoted(texts[swappable[0]])} stands among dates like {quoted(texts[left[0]])}"
+        raise blame(
+            swappable[0],
+            f"{cause}, so a spreadsheet may have swapped its day and month. Export the log again,"
+            " or set demand.date_order if the dates are right",
+        )

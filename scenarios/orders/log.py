@@ -82,7 +82,7 @@ def _layout(demand: DemandSpec) -> Layout:
     if demand.group_by is not None:
         chosen["group"] = demand.group_by
     needs = [["time", "date"], ["pick"], *[["drop"]] * (demand.drop is None)]
-    return Layout(HEADERS, needs, chosen, "demand.columns", "demand.sheet", limits.ORDER_ROWS)
+    return Layout(HEADERS, needs, chosen, {"drop": "demand.drop"}, "demand.columns", "demand.sheet", limits.ORDER_ROWS)
 
 
 def _check_hours(times: Times, demand: DemandSpec) -> None:

@@ -1,7 +1,6 @@
 """When each row of a log was ordered, from its time column, its date column or both."""
 
 from array import array
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +46,7 @@ def read_times(table: Table, demand: DemandSpec, notes: list[str]) -> Times:
     if np.isnan(midnight_s[0]):
         if date_column is None:
             _refuse_unused_dates(table)
+            notes.append("the times have no dates, and were read as one day")
             return Times(clock_s - np.nan_to_num(ahead_s), stamped=True)
         midnight_s = _midnights(date_column, table, demand)
     if not np.nan_to_num(clock_s).any() and (len(clock_s) > 1 or np.isnan(clock_s[0])):
@@ -69,7 +69,8 @@ def _holds_numbers(column: Column, demand: DemandSpec, beside_dates: bool) -> bo
     sample = column.texts[:101]
     if 2 * sum(map(is_number, sample)) < len(sample):
         return False
-    forms = [dates.COMPACT, clock.COMPACT_STAMP, *[clock.SIX_DIGITS] * beside_dates]
+    padded = any(len(text) == 6 and text.startswith("0") for text in column.texts)
+    forms = [dates.COMPACT, clock.COMPACT_STAMP, *[clock.SIX_DIGITS] * (beside_dates or padded)]
     return not any(10 * sum(bool(form.fullmatch(text)) for text in sample) > 9 * len(sample) for form in forms)
 
 
@@ -120,13 +121,19 @@ def _require_alike(column: Column, values: Floats, part: str, advice: str = "") 
 def _refuse_unused_dates(table: Table) -> None:
     """Times of day without their dates would pile every day's orders onto one."""
     for header, text in table.unused.items():
-        with suppress(ValueError):
-            if dates.readings(clock.split_stamp(text)[0]):
-                raise InputError(
-                    f"the times have no dates, and this column seems to hold them ({quoted(text)})."
-                    f" Add date = {quoted(header)} to demand.columns, or delete the column",
-                    f"column {quoted(header)}",
-                )
+        if _is_date(text):
+            raise InputError(
+                f"the times have no dates, and this column seems to hold them ({quoted(text)})."
+                f" Add date = {quoted(header)} to demand.columns, or delete the column",
+                f"column {quoted(header)}",
+            )
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool(dates.readings(clock.split_stamp(text)[0]))
+    except ValueError:
+        return False
 
 
 def _numbers(column: Column, table: Table, demand: DemandSpec) -> Floats:
@@ -173,6 +180,9 @@ def _plain_unit(column: Column, numbers: Floats, beside_dates: bool) -> str:
         like, unit = "a spreadsheet's count of days", "days"
     elif least >= UNIX_TIMES[0] * 100:
         like, unit = "milliseconds since 1970", "ms"
+    elif beside_dates and least > 0 and (most < 24 or (most < 240_000 and np.isin(numbers % 100, range(60)).all())):
+        cause = f"{quoted(column.texts[0])} may be a time of day. Write those as 08:30:00"
+        raise column.error(0, f'{cause}, or set demand.time_unit to "s" for seconds')
     else:
         return "s"
     cause = f'{quoted(column.texts[0])} may be {like}. Set demand.time_unit to "{unit}" if so, or to "s" for seconds'

@@ -16,7 +16,9 @@ from warehouse.arrays import Ints
 
 T = TypeVar("T")
 HEADER_ROWS = 100  # how far down the header may be
-TOTAL = re.compile(r"(grand )?totals?\b|sum\b|summe\b|gesamt|totaal\b|totale\b|итого\b|合计|合計", re.IGNORECASE)
+MOST_COLUMNS = 16_384
+TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt\w*|итого|合计|合計)\W*(\d.*)?", re.IGNORECASE)
+UNIT = re.compile(r"|-+|[\[(]?(s|sec|seconds|m|metres|meters|cells|[ymdhs]+([-/.: ][ymdhs]+)+)[\])]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Layout:
     headers: Mapping[str, Sequence[str]]  # by role: the usual names, best first
     needs: Sequence[Sequence[str]]  # one role of each
     chosen: Mapping[str, str]  # by role: the user's own name
+    stand_ins: Mapping[str, str]  # by role: the key that can take the place of its column
     columns_key: str
     sheet_key: str
     most_rows: int
@@ -126,6 +129,8 @@ def _best_header(sheet: Sheet, layout: Layout) -> _Header | None:
     best = None
     for separator in [*SEPARATORS, *unusual] if sheet.name is None else ",":
         for number, row in islice(sheet.rows(separator, strict=False), HEADER_ROWS):
+            if len(row) > MOST_COLUMNS or (separator in unusual and set(SEPARATORS) & set("".join(row))):
+                continue
             cells = [_header_key(cell) for cell in row]
             present = {role: key for role in keys for key in reversed(keys[role]) if key in cells}
             places = {role: [i for i, cell in enumerate(cells) if cell == key] for role, key in present.items()}
@@ -145,7 +150,7 @@ def _missing_column(header: _Header, layout: Layout) -> InputError:
         cause = f"there is no column {quoted(layout.chosen[role])}. The columns are {have}"
     else:
         advice = f'Say which it is with {layout.columns_key} = {{ {role} = "…" }}'
-        advice += ", or name the one drop of all orders with demand.drop" * (role == "drop")
+        advice += f", or give one for all rows with {layout.stand_ins[role]}" if role in layout.stand_ins else ""
         cause = f'there is no column "{layout.headers[role][0]}". The columns are {have}. {advice}'
     return InputError(cause, f"row {header.number}")
 
@@ -161,15 +166,19 @@ def _read_body(header: _Header) -> Table:
                 cause = f"it has {len(row)} cells and the header has {width}, so its columns cannot be told apart"
                 raise InputError(f"{cause}: {quoted(header.separator.join(row))}", f"row {number}")
             row += [""] * (width - len(row))
+        if number == header.number + 1 and _holds_units([tidy(row[place]) for place in places.values()]):
+            notes.append(f"row {number} holds units, and was left out")
+            continue
         if tidy(row[probe]) in ("", header.cells[probe]):
             cells = [tidy(cell) for cell in row[:width]]
-            if cells == header.cells or not any(cell.strip("\x1a") for cell in cells):  # exports joined end to end
+            if cells == header.cells or not any(cells):  # the header comes again where exports were joined
                 continue
         for place, known, codes in stores:
             codes.append(known.setdefault(row[place], len(known)))
         numbers.append(number)
         first, last = first or row, row
-    if _is_total(last, list(places.values())):
+    new_gap = any(not tidy(last[place]) and codes.count(codes[-1]) == 1 for place, _, codes in stores if last)
+    if new_gap and TOTAL.fullmatch(next(filter(None, map(tidy, last)))):
         notes.append(f"row {numbers.pop()} is a total, and was left out")
         for _, known, codes in stores:
             if codes.pop() not in codes:
@@ -185,6 +194,5 @@ def _read_body(header: _Header) -> Table:
     return Table(columns, row_numbers, header.separator, unused, notes)
 
 
-def _is_total(row: list[str], places: list[int]) -> bool:
-    cells = [tidy(cell) for cell in row]
-    return bool(TOTAL.match(next(filter(None, cells), ""))) and not all(cells[place] for place in places)
+def _holds_units(cells: list[str]) -> bool:
+    return any(cells) and all(map(UNIT.fullmatch, cells))

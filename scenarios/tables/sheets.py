@@ -47,10 +47,10 @@ class Sheet:
                 file.seek(0)
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
             try:
-                for number, row in enumerate(reader, 1):
+                for row in reader:
                     if reader.line_num > lines + 1 and strict and self.name is None:
                         _refuse_swallowed_rows(row, separator)
-                    lines = reader.line_num
+                    number, lines = number + 1, reader.line_num
                     yield number, row
             except csv.Error as error:
                 if strict:
