@@ -142,5 +142,7 @@ def _draw_axes(axes: Axes, scenario: Scenario) -> None:
     side, top_m = frame.side_m, frame.y_m + frame.rows * frame.side_m
     across = (lambda x: frame.x_m + (x + 0.5) * side), (lambda x_m: (x_m - frame.x_m) / side - 0.5)
     up = (lambda y: top_m - (y + 0.5) * side), (lambda y_m: (top_m - y_m) / side - 0.5)
-    axes.secondary_xaxis("bottom", functions=across).set_xlabel("x (m)")
-    axes.secondary_yaxis("right", functions=up).set_ylabel("y (m)")
+    bottom, right = axes.secondary_xaxis("bottom", functions=across), axes.secondary_yaxis("right", functions=up)
+    for axis, label in ((bottom.xaxis, "x (m)"), (right.yaxis, "y (m)")):
+        axis.set_label_text(label)
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))

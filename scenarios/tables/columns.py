@@ -149,9 +149,11 @@ def _missing_column(header: _Header, layout: Layout) -> InputError:
     if role in layout.chosen:
         cause = f"there is no column {quoted(layout.chosen[role])}. The columns are {have}"
     else:
-        advice = f'Say which it is with {layout.columns_key} = {{ {role} = "…" }}'
-        advice += f", or give one for all rows with {layout.stand_ins[role]}" if role in layout.stand_ins else ""
-        cause = f'there is no column "{layout.headers[role][0]}". The columns are {have}. {advice}'
+        wanted = ", ".join(f'{missing} = "…"' for missing in header.missing)
+        advice = f"Name yours with {layout.columns_key} = {{ {wanted} }}"
+        for missing in layout.stand_ins.keys() & header.missing:
+            advice += f", or give one {missing} for all rows with {layout.stand_ins[missing]}"
+        cause = f'there is no column "{role}". The columns are {have}. {advice}'
     return InputError(cause, f"row {header.number}")
 
 

@@ -126,7 +126,7 @@ BAD = {
     "row 3: it has 4 cells and the header has 3": CLEAN.replace("12.5", "12,5"),
     "row 3: a quotation mark is out of place or never closed": CLEAN.replace("P2,D2", '"P2,D2'),
     "row 2: a quotation mark is out of place": 'time,pick,drop,note\n0,P1,D1,"\n1,P1,D1,x\n2,P1,D1,"\n',
-    'row 1: there is no column "pick". The columns are "time", "from", "drop". Say': CLEAN.replace("pick", "from"),
+    'row 1: there is no column "pick". The columns are "time", "from", "drop". Name': CLEAN.replace("pick", "from"),
     'row 2: there is no column "drop". The columns are "time", "pick"': "All orders of May\ntime;pick\n0;P1\n",
     'row 1: 2 columns are headed "pick"': CLEAN.replace("drop", "drop,Pick"),
     "row 1: there are no rows under the header": "time,pick,drop\n\n",
