@@ -30,7 +30,7 @@ def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: 
         outcome.shifts,
         summarise(outcome.shifts, outcome.delays_s, scenario.site.shift_s),
         training,
-        judge(resolved, outcome.shifts, training),
+        judge(resolved, outcome.shifts, training, outcome.delays_s),
         [finding._asdict() for finding in findings(scenario)],
         _about_run(scenario, command),
     )

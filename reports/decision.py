@@ -98,10 +98,15 @@ def headroom(results: Results, change: str) -> float:
     return next((m["factor"] for m in results.margins if m["change"] == change and m["verdict"] == GO), 1.0)
 
 
-def load_limits(results: Results) -> dict[str, int]:
-    """Orders an hour, averaged over a shift, by demand."""
-    factor = headroom(results, "demand")
-    return {name: math.floor(round(rate * factor, 6)) or 1 for name, rate in results.run["orders_per_hour"].items()}
+def load_limits(results: Results) -> dict[str, float]:
+    """Orders an hour, averaged over a shift, by demand. A log's limit is that of its busiest window."""
+    factor, demands = headroom(results, "demand"), results.demands
+    peaks = {demand["file"] for demand in demands.values() if demand["busiest"]}
+    return {
+        name: math.floor(round(rate * factor, 6)) or round(rate * factor, 2)
+        for name, rate in results.run["orders_per_hour"].items()
+        if demands[name]["busiest"] or demands[name]["file"] not in peaks
+    }
 
 
 def stop_rules(results: Results, agent: str) -> list[Stop]:

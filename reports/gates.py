@@ -42,13 +42,13 @@ def check_gates(demand: Record, limits: Record, shifts: Sequence[Record]) -> lis
 
 def _check(metric: str, demand: Record, limits: Record, shifts: Sequence[Record]) -> Gate:
     limit, found = limits[GATES[metric]], estimate(metric, shifts)
-    status = "fails" if metric == "violations_per_1000" and violations(shifts) else _status(metric, found, limit)
+    status = "fails" if metric == "violations_per_1000" and violations(shifts) else status_of(metric, found, limit)
     needed = _shifts_needed(metric, shifts, limit) if status == "open" and found.value is not None else None
     bound = found.low if metric == "success_rate" else found.high
     return Gate(demand["name"], metric, found.value, bound, limit, status, len(shifts), needed)
 
 
-def _status(metric: str, found: Estimate, limit: float) -> Status:
+def status_of(metric: str, found: Estimate, limit: float) -> Status:
     if found.low is None or found.high is None:
         return "open"
     if metric == "success_rate":
@@ -60,7 +60,7 @@ def _shifts_needed(metric: str, shifts: Sequence[Record], limit: float) -> int |
     low, high = 0, len(COPIES_TRIED)
     while low < high:
         middle = (low + high) // 2
-        if _status(metric, estimate(metric, shifts, COPIES_TRIED[middle]), limit) == "open":
+        if status_of(metric, estimate(metric, shifts, COPIES_TRIED[middle]), limit) == "open":
             low = middle + 1
         else:
             high = middle

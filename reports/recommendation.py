@@ -46,12 +46,19 @@ def _reason(results: Results, chosen: str, passed: list[str], plain: str | None)
     if chosen == plain:
         return "Plain shortest paths are as good here as any agent that passes, and they need no training."
     for rival in [plain] if plain else passed:
-        if gains := {merit: gain for merit in MERITS if (gain := _gain(results, chosen, rival, merit))}:
-            on = listed([f"{MERITS[merit]} ({_values(gain)})" for merit, gain in gains.items()])
-            level = plain and all(condition != "deployed" for condition, _ in gains)
-            aside = " With the supervisor on, plain shortest paths are as good." if level else ""
-            return f"It passes every gate, and beats {'plain shortest paths' if plain else rival} on {on}.{aside}"
+        if gains := _gains(results, chosen, rival):
+            name = "plain shortest paths" if plain else rival
+            text = f"It passes every gate, and beats {name} on {listed(list(gains.values()))}."
+            if losses := _gains(results, rival, chosen):
+                return f"{text} The other is ahead on {listed(list(losses.values()))}."
+            is_level = plain and all(condition != "deployed" for condition, _ in gains)
+            return f"{text} With the supervisor on, plain shortest paths are as good." if is_level else text
     return f"It ranks first of the {len(passed)} agents that pass, with no clear difference that matters."
+
+
+def _gains(results: Results, agent: str, rival: str) -> dict[Merit, str]:
+    found = {merit: _gain(results, agent, rival, merit) for merit in MERITS}
+    return {merit: f"{MERITS[merit]} ({_values(gain)})" for merit, gain in found.items() if gain}
 
 
 def _cost(results: Results, agent: str, merit: Merit) -> float:

@@ -13,6 +13,8 @@ from reports.bounds import Column, Estimate
 Record = dict[str, Any]
 Group = tuple[str, str, str]  # agent, demand, condition
 
+Delays = Mapping[Group, Sequence[Column]]  # an array for each shift of a group, in the order of the shifts
+
 
 class Metric(NamedTuple):
     over: tuple[str, ...]  # shift fields, summed
@@ -70,8 +72,7 @@ def delay_tail(delays_s: Sequence[Column]) -> dict[str, float | None]:
     return dict(zip(TAIL, map(float, (*percentiles, worst.mean(), ordered[-1])), strict=True))
 
 
-def summarise(shifts: Iterable[Record], delays_s: Mapping[Group, Sequence[Column]], shift_s: float) -> list[Record]:
-    """`delays_s` holds an array for each shift of a group, in the order of the shifts."""
+def summarise(shifts: Iterable[Record], delays_s: Delays, shift_s: float) -> list[Record]:
     return [_row(group, members, delays_s[group], shift_s) for group, members in grouped(shifts).items()]
 
 

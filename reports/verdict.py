@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from reports.backlog import backlog_growth, is_steady
 from reports.figures import FIGURES, counted, shown, shown_bound, shown_limit
 from reports.gates import Gate, check_gates
-from reports.summary import METRICS, Record, grouped, violations
+from reports.summary import METRICS, Delays, Record, grouped, violations
 
 GO, NO_GO, INSUFFICIENT = "go", "no-go", "insufficient-evidence"
 NOTHING_UNDER_THE_LINE = {
@@ -14,31 +15,44 @@ NOTHING_UNDER_THE_LINE = {
 }
 
 
-def judge(scenario: Record, shifts: Sequence[Record], training: Sequence[Record]) -> list[Record]:
-    return [_judge_agent(agent["name"], scenario, shifts, training) for agent in scenario["agents"]]
+def judge(
+    scenario: Record, shifts: Sequence[Record], training: Sequence[Record], delays_s: Delays | None = None
+) -> list[Record]:
+    """Give `delays_s` wherever a go is acted on: without them a growing backlog goes unseen."""
+    return [_judge_agent(agent["name"], scenario, shifts, training, delays_s or {}) for agent in scenario["agents"]]
 
 
-def _judge_agent(agent: str, scenario: Record, shifts: Sequence[Record], training: Sequence[Record]) -> Record:
+def _judge_agent(
+    agent: str, scenario: Record, shifts: Sequence[Record], training: Sequence[Record], delays_s: Delays
+) -> Record:
     groups = grouped(shift for shift in shifts if shift["agent"] == agent)
     gates: list[Gate] = []
     failures: list[str] = []
     doubts: list[str] = []
+    unsettled: list[str] = []  # doubts that more shifts would not remove
     for demand in scenario["demand"]:
         deployed = groups.get((agent, demand["name"], "deployed"))
         if not deployed:
-            doubts.append(f"{demand['name']}: no deployed shift was run.")
+            unsettled.append(f"{demand['name']}: no deployed shift was run.")
             continue
         for gate in check_gates(demand, scenario["gates"], deployed):
             gates.append(gate)
             if gate.status != "holds":
                 (failures if gate.status == "fails" else doubts).append(f"{gate.demand}: {_reason(gate, deployed)}")
+        delays, shift_s = delays_s.get((agent, demand["name"], "deployed")), scenario["evaluation"]["shift_s"]
+        if delays and is_steady(demand) and (growth := backlog_growth(deployed, delays, shift_s)):
+            unsettled.append(
+                f"{demand['name']}: the backlog grows by {growth:.0%} of the orders in a shift, so the site may be"
+                " overloaded. Raise evaluation.shift_s to see whether it settles."
+            )
     if all(demand["saturated"] for demand in scenario["demand"]):
-        doubts.append("Saturated demand measures capacity only. A verdict needs a demand with per_hour or file.")
+        unsettled.append("Saturated demand measures capacity only. A verdict needs a demand with per_hour or file.")
     if diverged := sorted({row["seed"] for row in training if row["agent"] == agent and row["diverged"]}):
         failures.append(f"Training diverged on seed {', '.join(map(str, diverged))}.")
 
+    doubts = unsettled + doubts
     verdict = NO_GO if failures else INSUFFICIENT if doubts else GO
-    more_shifts = _more_shifts(gates) if verdict == INSUFFICIENT else None
+    more_shifts = _more_shifts(gates) if verdict == INSUFFICIENT and not unsettled else None
     if more_shifts:
         doubts.append(f"About {counted(more_shifts, 'more deployed shift')} under each demand would settle it.")
     unsupervised = [

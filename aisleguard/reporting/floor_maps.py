@@ -15,7 +15,7 @@ from warehouse.floor import EAST, OPPOSITE, SOUTH, STEPS, Floor
 from warehouse.site import Site
 
 LANE_WINDOW = 36, 64  # rows and columns: arrows on more cells than these cannot be read
-LEAST_PREFERENCE = 0.1  # how much dearer the opposite way must be for a lane to get an arrow
+LEAST_PREFERENCE = 0.05  # how much dearer the opposite way must be for a lane to get an arrow
 MOST_SPOTS = 150
 
 

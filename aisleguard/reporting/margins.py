@@ -20,7 +20,8 @@ def margins(scenario: Scenario, policies: Sequence[Trained], retest: Retest) -> 
     busier = with_more_demand(_deployed_only(scenario, policies[0].agent), DEMAND)
     found = []
     for change, factor, harder in (("speed", SPEED, slower), ("demand", DEMAND, busier)):
-        [verdict] = judge(harder.resolved(), retest(harder, policies).shifts, [])
+        outcome = retest(harder, policies)
+        [verdict] = judge(harder.resolved(), outcome.shifts, [], outcome.delays_s)
         kept = {key: verdict[key] for key in ("agent", "verdict", "reasons", "gates")}
         found.append({"change": change, "factor": factor, **kept})
     return found

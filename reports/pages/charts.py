@@ -56,7 +56,7 @@ def _label(value: float, unit: str) -> str:
     if unit == "%":
         return f"{value * 100:g}%"
     size, suffix = next((pair for pair in ((1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, ""))
-    return f"{value / size:g}{suffix}".replace("-", "−")
+    return f"{value / size:g}{suffix}{unit}".replace("-", "−")
 
 
 def line_chart(

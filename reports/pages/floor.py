@@ -19,6 +19,7 @@ FLOOR, WALL, CLOSED, TIMED = range(4)
 GROUND = [(255, 255, 255), (196, 203, 212), (248, 205, 188), (252, 234, 184)]
 LONGEST_SIDE, SHARP_SIDE = 1000, 480
 MOST_MARKS = 600
+STRONG_LANE = 0.25  # how much dearer the opposite way is
 
 
 def heat_picture(counts: NDArray[np.integer[Any]], most: int) -> str:
@@ -68,5 +69,5 @@ def arrow_paths(arrows: Sequence[Sequence[float]]) -> dict[bool, str]:
     for x, y, dx, dy, preference in arrows:
         tip = f"{x + 0.5 + 0.3 * dx:g} {y + 0.5 + 0.3 * dy:g}"
         barbs = (f"M{tip}l{-0.22 * dx + side * dy:g} {-0.22 * dy + side * dx:g}" for side in (0.17, -0.17))
-        paths[preference >= 0.5] += f"M{tip}l{-0.6 * dx:g} {-0.6 * dy:g}" + "".join(barbs)
+        paths[preference >= STRONG_LANE] += f"M{tip}l{-0.6 * dx:g} {-0.6 * dy:g}" + "".join(barbs)
     return paths

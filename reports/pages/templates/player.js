@@ -9,7 +9,8 @@
   const colour = (name) => getComputedStyle(player).getPropertyValue(`--${name}`);
   const [INK, BLUE, RED, AMBER, PINK, GREY] = ["ink", "robot", "bad", "load", "order", "muted"].map(colour);
   const [CHARGING, DOWN, TRAFFIC_VETO] = [2, 4, 3];
-  const MOST_HEIGHT = 560, LARGEST_CELL = 56, MOST_EVENTS = 200, MOST_LISTED = 4;
+  const EDGE = 8, MOST_HEIGHT = 560, LARGEST_CELL = 56, READABLE_CELL = 20, MOST_ZOOM = 2.2;
+  const MOST_EVENTS = 200, MOST_LISTED = 4;
 
   const ground = new Image();
   ground.src = `data:image/png;base64,${plan.png}`;
@@ -97,21 +98,28 @@
 
   function draw() {
     const tick = Math.floor(now), part = now - tick, fleet = fleetAt(tick), { order } = clip;
-    const cell = Math.min(player.clientWidth / plan.width, MOST_HEIGHT / plan.height, LARGEST_CELL) || 1;
-    const sharp = Math.max(2, devicePixelRatio), detailed = cell >= 9;
-    const [width, height] = [plan.width, plan.height].map((cells) => Math.ceil(cells * cell * sharp));
+    const cell = Math.min((player.clientWidth - 2 * EDGE) / plan.width, MOST_HEIGHT / plan.height, LARGEST_CELL);
+    const sharp = Math.max(2, devicePixelRatio);
+    const [width, height] = [plan.width, plan.height].map((cells) => Math.ceil((cells * cell + 2 * EDGE) * sharp));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.style.width = `${width / sharp}px`;
-    pen.setTransform(cell * sharp, 0, 0, cell * sharp, 0, 0);
-    drawFloor(tick, detailed);
+    pen.setTransform(cell * sharp, 0, 0, cell * sharp, EDGE * sharp, EDGE * sharp);
+    box(-EDGE / cell, -EDGE / cell, width / cell, height / cell, "#c4cbd4");
+    drawFloor(tick, cell >= 8);
     const following = order && order.created <= tick && tick < order.delivered;
-    const ring = (x, y) => circle(x, y, Math.max(0.62, 6 / cell), null, PINK, 2.5 / cell);
-    if (following) ring(...(tick < order.picked ? order.pick : order.drop));
+    const ring = (x, y, size) => circle(x, y, Math.max(0.62, 6 / size), null, PINK, 2.5 / size);
+    if (following) ring(...(tick < order.picked ? order.pick : order.drop), cell);
+    // On a large floor with room to spare, robots are drawn larger than life, so that they can be read.
+    const room = Math.sqrt(plan.width * plan.height / clip.robots) / 8;
+    const zoom = Math.max(1, Math.min(READABLE_CELL / cell, room, MOST_ZOOM)), size = cell * zoom;
     for (const robot of fleet) {
       const next = robotAt(robot.number, tick + 1);
       const x = robot.x + part * (next.x - robot.x), y = robot.y + part * (next.y - robot.y);
-      drawRobot(robot, x, y, 1 / cell, detailed);
-      if (following && tick >= order.picked && robot.number === order.robot) ring(x, y);
+      pen.save();
+      pen.transform(zoom, 0, 0, zoom, x + 0.5 - zoom / 2, y + 0.5 - zoom / 2);
+      drawRobot(robot, 0, 0, 1 / size, size >= 12);
+      if (following && tick >= order.picked && robot.number === order.robot) ring(0, 0, size);
+      pen.restore();
     }
     slider.value = tick;
     clock.textContent = seconds(tick);
