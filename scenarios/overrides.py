@@ -11,7 +11,7 @@ import numpy as np
 from policies.catalogue import BASELINES
 from scenarios.errors import InputError, suggestion
 from scenarios.scenario import Scenario
-from scenarios.schema import DEFAULT_ALGORITHMS
+from scenarios.schema import DEFAULT_ALGORITHMS, READING_KEYS
 from warehouse.demand import Arrivals
 
 # By dotted key: "fleet.robots", "agents.alpha" for every entry, and "agents.NAME.alpha" or "agents[2].alpha" for one.
@@ -20,7 +20,10 @@ Table = dict[str, Any]
 
 LISTS = {"agents": "agent", "demand": "demand", "zones": "zone", "stations": "station"}
 NUMBERED = re.compile(r"(\w+)\[(\d{1,9})\]")
-NEEDS = {"per_hour": "per_hour", "profile": "per_hour", "skew": "per_hour", "file": "file", "busiest": "file"}
+NEEDS = {  # a key of a demand, and the source of orders that it goes with
+    **dict.fromkeys(("per_hour", "profile", "skew"), "per_hour"),
+    **dict.fromkeys(("busiest", *READING_KEYS), "file"),
+}
 
 
 def with_overrides(document: Mapping[str, Any], overrides: Overrides) -> Table:

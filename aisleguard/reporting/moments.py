@@ -6,7 +6,8 @@ from operator import itemgetter
 from aisleguard.evaluation import Evaluator, ShiftId
 from aisleguard.measure import order_delays
 from aisleguard.reporting.recording import Recording, tick_at
-from aisleguard.shift import Shift, Simulator
+from aisleguard.shift import Shift
+from aisleguard.study import simulator_for
 from aisleguard.training import Trained
 from reports.results import Results
 from reports.summary import Record
@@ -21,7 +22,7 @@ LEAD_TICKS, TAIL_TICKS = 45, 20
 
 def moments(scenario: Scenario, results: Results, policies: Sequence[Trained]) -> list[Record]:
     """A moment beyond the budget has no clip, and the page gives the command that replays it."""
-    site, simulator, found = scenario.site, Simulator(scenario.site), []
+    site, simulator, found = scenario.site, simulator_for(scenario), []
     affordable = SIMULATED_ROBOT_TICKS // (site.fleet.robots * (site.last_tick + 1))
     for number, (kind, record) in enumerate(worth_watching(results)):
         which, clip = shift_id(record), None

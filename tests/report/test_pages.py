@@ -107,7 +107,7 @@ def test_the_comparison_and_the_sweep_open_offline(browser, run, site, command, 
 
 ODD_STUDIES = {
     "saturated": "[[demand]]\nsaturated = true",
-    "no order": "[[demand]]\nper_hour = 0.001",
+    "no order": '[[demand]]\nper_hour = 0.001\n[[agents]]\nalgorithm = "random"',
     "one condition": 'conditions = ["exploring"]\n[[demand]]\nper_hour = 200',
     "a table": '[[demand]]\nper_hour = 200\n[[agents]]\nalgorithm = "q-lambda"\nvalues = "table"',
 }
@@ -115,7 +115,7 @@ ODD_STUDIES = {
 
 @pytest.mark.parametrize("study", ODD_STUDIES)
 def test_odd_studies_get_a_sensible_page(browser, tmp_path, study):
-    start = '[floor]\nmap = "P.H.C.D\\n......."\n[fleet]\nrobots = 1\n[training]\nsteps = 500\n[evaluation]\nshift_s = 200\n'
+    start = 'floor.map = "P.H.C.D\\n......."\nfleet.robots = 1\ntraining.steps = 500\n[evaluation]\nshift_s = 200\n'
     (tmp_path / "odd.toml").write_text(start + ODD_STUDIES[study], encoding="utf-8")
     aisleguard.evaluate(tmp_path / "odd.toml", out=tmp_path / "run", seeds=1, shifts=1, jobs=1)
     with opened(browser, tmp_path / "run" / "report.html") as page:
