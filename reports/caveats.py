@@ -28,8 +28,8 @@ class Caveat(NamedTuple):
 def caveats(results: Results) -> Iterator[Caveat]:
     scenario, unset = results.scenario, results.run["unset"]
     if never := [verb for key, verb in FAULTS.items() if f"fleet.{key}" in unset]:
-        keys = listed([key for key in FAULTS if f"fleet.{key}" in unset])
-        yield Caveat("No faults set", f"Robots never {listed(never).replace(' and ', ' or ')}: {keys} left at none.")
+        keys = listed([key for key in FAULTS if f"fleet.{key}" in unset], "or")
+        yield Caveat("Faults left out", f"Robots never {listed(never, 'or')}, since the scenario does not set {keys}.")
     guesses = [text.format(_setting(scenario, key)) for key, text in ASSUMED.items() if key in unset]
     if guesses := guesses + ["the power drawn"] * any(key in unset for key in POWER):
         yield Caveat("Defaults, not your figures", f"Never set: {listed(guesses)}.")

@@ -81,10 +81,10 @@ def hourly_note(results: Results, agent: str) -> str:
         return ""
     seen = sum(row["violations"] for row in results.rows(agent=agent, condition="deployed"))
     if rate > 0.5:
-        bound = f"up to {math.ceil(rate * 10) / 10:,.1f} per operating hour"
+        bound = f"{math.ceil(rate * 10) / 10:,.1f} per operating hour"
     else:
-        bound = f"up to one in {math.floor(1 / rate):,} operating hours"
-    return f"With the supervisor: {counted(seen, 'violation')} seen, and could be {bound}."
+        bound = f"one in {math.floor(1 / rate):,} operating hours"
+    return f"With the supervisor: {counted(seen, 'violation')} seen; the true rate may be {bound}."
 
 
 def margin_note(margin: Record) -> str:

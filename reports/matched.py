@@ -91,7 +91,7 @@ def sentence(second: str, first: str, differences: list[Difference]) -> str:
         lone = all(each.low is None for each in differences)
         return "There is no clear difference" + (": one seed cannot show one." if lone else ".")
     if unclear := [FIGURES[each.figure].label for each in differences if each.outcome == "unclear"]:
-        parts.append(f"There is no clear difference in {listed(unclear)}.")
+        parts.append(f"There is no clear difference in {listed(unclear, 'or')}.")
     return " ".join(parts)
 
 

@@ -13,7 +13,7 @@ Merit = tuple[str, str]  # a condition and a figure
 MERITS = {  # in order of importance
     ("unsupervised", "violations_per_1000"): "violations if the supervisor fails",
     ("deployed", "success_rate"): "orders on time",
-    ("exploring", "violations_per_1000"): "violations if the supervisor fails and robots stray",
+    ("exploring", "violations_per_1000"): "violations if the supervisor fails and robots make random moves",
     ("deployed", "deliveries_per_hour"): "deliveries an hour",
     ("deployed", "p95_delay_s"): "p95 delay",
     ("deployed", "wh_per_delivery"): "Wh per delivery",
