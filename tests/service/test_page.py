@@ -31,7 +31,9 @@ def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
 
     def look(name):
         if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/{name}.png")
+            for suffix, width in (("-narrow", 400), ("", 1280)):
+                page.set_viewport_size({"width": width, "height": 860})
+                page.screenshot(path=f"{folder}/{name}{suffix}.png")
 
     def press(name):
         page.get_by_role("button", name=name, exact=True).last.click()
@@ -72,6 +74,8 @@ def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("not valid TOML")
         expect(page.locator(".faulty")).to_have_text("10")
         expect(page.get_by_role("button", name="Run study")).to_be_disabled()
+        press("Go to line 10")
+        assert editor.evaluate("e => e.value.slice(e.selectionStart, e.selectionEnd)") == "cell_m = 2,0"
         look("error")
         editor.fill(text)
         press("Run study")
@@ -79,6 +83,7 @@ def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
         with browser.expect_page() as opened:
             page.get_by_role("link", name="Open report").click(timeout=90_000)
         expect(opened.value.locator("body")).to_contain_text("q-learning")
+        opened.value.wait_for_load_state()
         opened.value.close()
 
         follow("Edit a copy")
@@ -89,6 +94,7 @@ def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
         follow("Studies")
         for number in (1, 2):
             page.get_by_label(f"Compare study {number}").check()
+        look("studies")
         with browser.expect_page() as opened:
             press("Compare two")
         expect(opened.value.locator("body")).to_contain_text("fleet.robots")

@@ -72,7 +72,7 @@ export function action(selector, label, run, messages) {
 // Asks who decides and why. `decide` gets the answers and the dialog's body, and may replace that.
 export function decisionDialog({ title, explanation, confirm, more = [], decide }) {
   const messages = h("div");
-  const by = h("input", { name: "by", required: true, maxLength: 200, value: localStorage.name ?? "", autocomplete: "name" });
+  const by = h("input", { name: "by", required: true, maxLength: 200, value: localStorage.decider ?? "", autocomplete: "name" });
   const reason = h("textarea", { name: "reason", required: true, maxLength: 2000, rows: 2 });
   const submit = h("button.primary", confirm);
   const close = (label) => h("button", { type: "button", onclick: () => dialog.close() }, label);
@@ -82,7 +82,7 @@ export function decisionDialog({ title, explanation, confirm, more = [], decide 
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
-    localStorage.name = by.value;
+    localStorage.decider = by.value;
     try {
       await decide(Object.fromEntries(new FormData(form)), { body, dialog, close });
     } catch (error) {

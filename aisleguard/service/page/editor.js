@@ -76,6 +76,14 @@ export async function editorView(view, signal, copyOf) {
     fill(numbers, draft.text.split("\n").map((_, index) => h(index + 1 === faulty ? "span.faulty" : "span", index + 1)));
   }
 
+  function selectLine(line) {
+    const lines = text.value.split("\n");
+    const end = lines.slice(0, line).join("\n").length;
+    text.focus();
+    text.setSelectionRange(end - lines[line - 1].length, end);
+    text.scrollTo(0, (line - 5) * numbers.firstChild.offsetHeight);
+  }
+
   function showDraft() {
     [text.value, choice.value, sizes.seeds.value, sizes.shifts.value] = [draft.text, draft.builtin, draft.seeds, draft.shifts];
     fill(fileName, draft.name);
@@ -94,12 +102,15 @@ export async function editorView(view, signal, copyOf) {
     for (const part of [picture, summary]) part.classList.toggle("stale", failed);
     run.disabled = failed && found.status === 422;
     if (failed) {
-      if (found.message.startsWith(draft.name)) numberLines(Number(found.message.match(/\bline (\d+)/)?.[1]));
-      return fill(verdict, problem(found.message));
+      const line = found.message.startsWith(draft.name) && Number(found.message.match(/\bat line (\d+)/)?.[1]);
+      numberLines(line);
+      const jump = line > 0 && h("button.link", { onclick: () => selectLine(line) }, `Go to line ${line}`);
+      return fill(verdict, problem([found.message, jump]));
     }
     const [valid, ...facts] = found.overview;
     fill(verdict, h("p.notice.good", valid));
-    fill(picture, h("img", { alt: `The floor of ${found.name}`, src: `data:image/svg+xml,${encodeURIComponent(found.floor_svg)}` }));
+    const floor = h("img", { alt: `The floor of ${found.name}`, src: `data:image/svg+xml,${encodeURIComponent(found.floor_svg)}` });
+    fill(picture, h("button", { title: "Enlarge", onclick: () => enlarge(floor) }, floor));
     fill(summary, found.findings.map((finding) => h("p.notice.caution", finding)), h("dl", facts.map(fact)));
   }
 
@@ -113,12 +124,18 @@ export async function editorView(view, signal, copyOf) {
     messages,
     h(
       "div.split",
-      h("section.card.flush", h("div.tab", fileName, attached), h("div.editor", numbers, text)),
+      h("section.card.flush.source", h("div.tab", fileName, attached), h("div.editor", numbers, text)),
       h("section.card.preview", verdict, picture, summary),
     ),
   );
   fill(verdict, h("p.notice", "Checking…"));
   showDraft();
+}
+
+function enlarge(picture) {
+  const dialog = h("dialog.enlarged", { onclick: () => dialog.close(), onclose: () => dialog.remove() }, picture.cloneNode());
+  document.querySelector("main").append(dialog);
+  dialog.showModal();
 }
 
 function fact(line) {

@@ -35,7 +35,8 @@ export async function studyView(view, signal, id) {
 function outcome(study, policies) {
   const { verdicts, recommendation } = study.result;
   const chosen = recommendation?.agent;
-  const cards = verdicts.map((verdict) => agentCard(study, verdict, policies.filter(({ agent }) => agent === verdict.agent), chosen));
+  const chosenFirst = verdicts.toSorted((a, b) => (b.agent === chosen) - (a.agent === chosen));
+  const cards = chosenFirst.map((verdict) => agentCard(study, verdict, policies.filter(({ agent }) => agent === verdict.agent), chosen));
   return [
     chosen && h("p.notice.good", h("strong", `Recommended: ${chosen}. `), recommendation.reason),
     h("p.muted", "A verdict pools all of an agent's trainings. A pilot runs one of them, which must earn its own go on fresh shifts."),
@@ -44,8 +45,10 @@ function outcome(study, policies) {
 }
 
 function agentCard(study, verdict, policies, chosen) {
-  const reasons = verdict.reasons.slice(0, MOST_REASONS).map((reason) => h("li", reason));
-  const more = verdict.reasons.length - reasons.length;
+  const reasons = verdict.reasons.map((reason) => h("li", reason));
+  const more = reasons.length - MOST_REASONS;
+  // The last reason stays: it says how many shifts would settle an open verdict.
+  if (more > 1) reasons.splice(MOST_REASONS - 1, more, h("li.muted", `${more} more in the report`));
   const rows = policies.map((policy) => [
     hash(policy.hash),
     policy.seed,
@@ -57,7 +60,7 @@ function agentCard(study, verdict, policies, chosen) {
   return h(
     `section.card.agent.${verdict.verdict}`,
     h("h2", verdict.agent, badge(verdict.verdict)),
-    h("ul", reasons, more > 0 && h("li.muted", `${more} more in the report`)),
+    h("ul", reasons),
     unsupervised(verdict),
     h(
       "details",
