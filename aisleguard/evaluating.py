@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aisleguard import run_folder
+from aisleguard.own_agents.adapter import check_own_agents
 from aisleguard.publish import publish
 from aisleguard.runner.errors import disk_faults_stop
 from aisleguard.runner.events import event_log
@@ -63,6 +64,7 @@ def evaluate_scenario(
         policy = StoredPolicy.load(policy_file)
         scenario, trained = policy.on_trial(scenario)
         given = [trained]
+    check_own_agents(scenario)
     with open_runner(scenario, folder, policy, jobs, cluster, _part(progress, 0)) as runner:
         retests = itertools.count(1)
 

@@ -60,7 +60,7 @@ def claim(folder: Path, scenario: Scenario, policy: StoredPolicy | None = None) 
     }
     with closing(Store(folder / WORK)) as store:
         if STUDY in store:
-            if objection := _objection(json.loads(store[STUDY]), study, scenario.unset):
+            if objection := _objection(json.loads(store[STUDY]), study, scenario.unset, RESULTS in names):
                 raise _taken(folder, objection)
         elif any(not name.startswith(WORK) for name in names):
             raise _taken(folder, "it holds other files")
@@ -75,14 +75,14 @@ def _taken(folder: Path, why: str) -> FolderTakenError:
     return FolderTakenError(f"{why}, and a run never overwrites anything. Choose a new or empty folder", file=folder)
 
 
-def _objection(old: dict[str, Any], new: dict[str, Any], unset: list[str]) -> str:
+def _objection(old: dict[str, Any], new: dict[str, Any], unset: list[str], has_results: bool) -> str:
     if old["policy"] != new["policy"]:
         return "it holds a run of other policies"
     if old["code"] != new["code"]:
         return f"it holds a run by another version, {old['code']}"
     if old["scenario"] != new["scenario"]:
         return "it holds a run of another scenario, or this one or its files have changed since"
-    if old["own_code"] != new["own_code"]:
+    if has_results and old["own_code"] != new["own_code"]:  # a run that crashed may go on with the mended agent
         return "it holds a run from before your agent's code changed"
     # Shifts that are left to their defaults may fall: more seeds share the same number out between them.
     may_fall = {"shifts": new["seeds"] > old["seeds"], "other_shifts": True}

@@ -71,7 +71,7 @@ class StoredPolicy:
     def on_trial(self, scenario: Scenario, **evaluation: object) -> tuple[Scenario, Trained]:
         """The scenario with this policy as its only agent and seed, which runs the shifts of all seeds."""
         if not self.is_built_in:
-            raise InputError(f'"{self.trained.agent}" is your own code, so no stored policy holds what it does')
+            raise InputError(f'"{self.trained.agent}" is your own code, which no policy file or hash can vouch for')
         spec, planned = scenario.spec, scenario.spec.evaluation
         if difference := map_difference(self.floor, spec.floor.model_dump()):
             cause = f"policy {self.short_hash} was trained on another floor: {difference}"

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -41,7 +42,8 @@ def serve(
             config = uvicorn.Config(create_app(settings), log_level="warning", timeout_graceful_shutdown=5, ws="none")
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             console.print(f"Serving {url} with its data in {data}. Stop with Ctrl-C.", soft_wrap=True)
-            uvicorn.Server(config).run([listener])
+            with suppress(KeyboardInterrupt):  # raised again after a clean shutdown
+                uvicorn.Server(config).run([listener])
 
 
 def _token(host: str) -> str | None:

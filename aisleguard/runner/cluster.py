@@ -36,19 +36,24 @@ class Cluster:
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"no Dask scheduler answers there: {error}", f"cluster {address}") from None
         try:
-            self._check_workers()
+            self._check_versions()
         except BaseException:
             self.close()
             raise
 
-    def _check_workers(self) -> None:
+    def _check_versions(self) -> None:
         # Sent as text, since a worker with another version may lack any function of ours.
         ask = f"__import__('importlib').import_module('{keys.__name__}').CODE_VERSION"
         with self._reachable():
             versions = self._client.run(eval, ask, on_error="return")
-        for worker, found in versions.items():
-            if not isinstance(found, OSError):  # that worker has just died
-                _require_version(worker, found if isinstance(found, str) else f"no usable aisleguard ({found})")
+            try:  # it unpickles the tasks too
+                scheduler = self._client.run_on_scheduler(eval, ask)
+            except ImportError as error:
+                scheduler = error
+        found = {f"cluster worker {worker}": version for worker, version in versions.items()}
+        for place, version in {**found, f"cluster {self._address}": scheduler}.items():
+            if not isinstance(version, OSError):  # that worker has just died
+                _require_version(place, version if isinstance(version, str) else f"no usable aisleguard ({version})")
 
     def begin(self, scenario: Scenario, most_tasks: int) -> None:
         # As a task's result, not scattered: the scheduler can then make it again when its worker dies.
@@ -84,6 +89,9 @@ class Cluster:
                     continue
                 except dask.KilledWorker:
                     return self._running.pop(future), WorkerDiedError("the cluster's workers died")
+                except Exception:  # a worker that joined late may lack even the code that compares versions
+                    self._check_versions()
+                    raise
             return self._running.pop(future), done
 
     def _await_workers(self) -> None:
@@ -123,15 +131,15 @@ def _unseal(sealed: _Sealed) -> Any:
 
 def _perform(scenario: Scenario, order: _Sealed) -> Done:
     """Versions are checked again here, for a worker that joined after the study began."""
-    (version, own_code, task), worker = order.content, dask.get_worker().address
-    _require_version(worker, keys.CODE_VERSION, version)
+    (version, own_code, task), place = order.content, f"cluster worker {dask.get_worker().address}"
+    _require_version(place, keys.CODE_VERSION, version)
     if keys.own_code(scenario) != own_code:
         cause = f"it lacks your agent's code ({', '.join(own_code)}), or has another version of it. Install it there"
-        raise InputError(cause, f"cluster worker {worker}")
+        raise InputError(cause, place)
     return perform(scenario, task, remote=True)
 
 
-def _require_version(worker: str, found: str, wanted: str = keys.CODE_VERSION) -> None:
+def _require_version(place: str, found: str, wanted: str = keys.CODE_VERSION) -> None:
     if found != wanted:
-        cause = f"it has {found}, and this machine has {wanted}. Install the same version on every worker"
-        raise InputError(cause, f"cluster worker {worker}")
+        cause = f"it has {found}, and this machine has {wanted}. Install the same version throughout the cluster"
+        raise InputError(cause, place)

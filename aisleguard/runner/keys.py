@@ -10,7 +10,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from policies.catalogue import BASELINES, LEARNERS
+from scenarios.agents import is_own
 from scenarios.scenario import Scenario
 
 PACKAGES = ("aisleguard", "policies", "reports", "scenarios", "supervisor", "warehouse")
@@ -41,12 +41,12 @@ def study_key(scenario: Scenario) -> str:
 
 
 def is_own_agent(scenario: Scenario, agent: str) -> bool:
-    return scenario.recipes[agent].algorithm not in (*LEARNERS, *BASELINES)
+    return is_own(scenario.recipes[agent].algorithm)
 
 
 def own_code(scenario: Scenario) -> dict[str, str]:
     """A digest of the module, or the whole package, that defines each of the user's own agents."""
-    own = (recipe.algorithm for name, recipe in scenario.recipes.items() if is_own_agent(scenario, name))
+    own = (recipe.algorithm for recipe in scenario.recipes.values() if is_own(recipe.algorithm))
     places = [str(Path(scenario.source).parent.absolute()), str(Path.cwd()), *sys.path]
     return {top: _package_digest(top, places) for top in {re.split("[.:]", algorithm)[0] for algorithm in own}}
 

@@ -1,7 +1,7 @@
 """Finished work by key, in one SQLite file that one run holds at a time."""
 
-import io
 import json
+import math
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,17 +45,19 @@ class Store:
 
 
 def pack(fields: Mapping[str, Any]) -> bytes:
-    """A line of JSON, then the arrays."""
+    """A line of JSON, then the bytes of each array."""
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     plain = {name: value for name, value in fields.items() if name not in arrays}
-    stream = io.BytesIO()
-    stream.write(json.dumps([plain, list(arrays)]).encode() + b"\n")
-    for array in arrays.values():
-        np.save(stream, array, allow_pickle=False)
-    return zlib.compress(stream.getbuffer(), 1)
+    forms = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
+    parts = [json.dumps([plain, forms]).encode(), b"\n", *(array.tobytes() for array in arrays.values())]
+    return zlib.compress(b"".join(parts), 1)
 
 
 def unpack(packed: bytes) -> dict[str, Any]:
-    stream = io.BytesIO(zlib.decompress(packed))
-    plain, arrays = json.loads(stream.readline())
-    return {**plain, **{name: np.load(stream, allow_pickle=False) for name in arrays}}
+    content = zlib.decompress(packed)
+    offset = content.index(b"\n") + 1
+    fields, forms = json.loads(content[:offset])
+    for name, (dtype, shape) in forms.items():
+        fields[name] = np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape).copy()
+        offset += fields[name].nbytes
+    return dict(fields)

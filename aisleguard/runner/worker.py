@@ -16,6 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
 from aisleguard.runner.errors import WorkerDiedError
@@ -34,7 +35,7 @@ class Worker:
     def __init__(self, module: str) -> None:
         """Start the process, which imports `module` while it waits for the first call."""
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", START, json.dumps(list(map(str, sys.path))), module],
+            [sys.executable, "-P", "-c", START, json.dumps([str(Path(path).absolute()) for path in sys.path]), module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**ONE_THREAD, **os.environ},

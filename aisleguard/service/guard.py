@@ -14,6 +14,7 @@ from aisleguard.service.settings import Settings, is_loopback
 
 HOST = re.compile(r"(?:\[(?P<six>[0-9a-fA-F:]+)\]|(?P<name>[^:]+))(?::\d+)?")
 COOKIE = "aisleguard"
+OTHER_SITE = "this service takes no requests from other sites' pages"
 HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
@@ -61,6 +62,9 @@ class Guard:
 
     def _require_own_site(self, request: HTTPConnection) -> None:
         """Any page in a browser can send to loopback, and can have its own name point there."""
+        is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if is_foreign and request.headers.get("sec-fetch-dest") != "document":  # such as an image, which has no Origin
+            raise HTTPException(403, OTHER_SITE)
         if not self._service.loopback:
             return
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
@@ -68,7 +72,7 @@ class Guard:
         if not parts or not is_loopback(parts["six"] or parts["name"]):
             raise HTTPException(403, "this service listens on loopback, and answers to no other Host")
         if origin is not None and origin.lower() != f"http://{host}".lower():
-            raise HTTPException(403, "this service takes no requests from other sites' pages")
+            raise HTTPException(403, OTHER_SITE)
 
     def _require_token(self, request: HTTPConnection) -> None:
         token, path, reads = self._service.token, request.scope["path"], request.scope["method"] in ("GET", "HEAD")

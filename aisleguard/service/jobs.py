@@ -15,11 +15,12 @@ from aisleguard.storage import now, open_shared
 FORMAT = 1
 SCHEMA = """
 CREATE TABLE jobs (
-    number INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, request TEXT NOT NULL,
+    id TEXT PRIMARY KEY, kind TEXT NOT NULL, number INTEGER NOT NULL, name TEXT NOT NULL, request TEXT NOT NULL,
     status TEXT NOT NULL DEFAULT 'queued', progress REAL NOT NULL DEFAULT 0, deaths INTEGER NOT NULL DEFAULT 0,
     submitted TEXT NOT NULL, finished TEXT, result TEXT, error TEXT
 );
 CREATE INDEX by_status ON jobs (status);
+CREATE UNIQUE INDEX by_number ON jobs (kind, number);
 """
 UNFINISHED = "status IN ('queued', 'running')"
 MOST_DEATHS = 3
@@ -30,7 +31,7 @@ Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
 class Job(BaseModel):
     id: str
-    number: int
+    number: int  # among those of its kind
     kind: Kind
     name: str
     request: dict[str, Any]
@@ -71,15 +72,16 @@ class Jobs:
         return self._query(f"SELECT * FROM jobs WHERE {UNFINISHED}")
 
     def add(self, job: str, kind: Kind, name: str, request: dict[str, Any]) -> None:
-        sql = f"""INSERT INTO jobs (id, kind, name, request, submitted) SELECT ?, ?, ?, ?, ?
+        sql = f"""INSERT INTO jobs (id, kind, number, name, request, submitted)
+            SELECT ?, ?, (SELECT coalesce(max(number), 0) + 1 FROM jobs WHERE kind = ?), ?, ?, ?
             WHERE (SELECT count(*) FROM jobs WHERE {UNFINISHED}) < ? RETURNING *"""
-        if not self._query(sql, job, kind, name, json.dumps(request), now(), settings.QUEUE):
+        if not self._query(sql, job, kind, kind, name, json.dumps(request), now(), settings.QUEUE):
             raise QueueFullError
 
     def take(self, but: Collection[str]) -> Job | None:
         """The oldest that waits. Approvals go first: they are short, and someone is waiting."""
-        sql = """UPDATE jobs SET status = 'running' WHERE number = (
-            SELECT number FROM jobs WHERE status = 'queued' AND id NOT IN (SELECT value FROM json_each(?))
+        sql = """UPDATE jobs SET status = 'running' WHERE id = (
+            SELECT id FROM jobs WHERE status = 'queued' AND id NOT IN (SELECT value FROM json_each(?))
             ORDER BY kind = 'study', number LIMIT 1) RETURNING *"""
         return next(iter(self._query(sql, json.dumps(list(but)))), None)
 

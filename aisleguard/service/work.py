@@ -1,10 +1,10 @@
 """What the service does in worker processes, so that the API stays quick."""
 
 import io
+import os
 import shutil
 import time
 import zipfile
-from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from aisleguard.service.settings import Settings
 from aisleguard.service.size import require_within_limits
 from aisleguard.study import Progress
 from reports.verdict import unsupervised_note
+from scenarios.errors import InputError
 from scenarios.load import load, study_size
 from scenarios.overview import overview
 from scenarios.picture import floor_svg
@@ -31,9 +32,17 @@ PROGRESS_EVERY_S = 0.5
 
 
 def _load(inputs: Path, request: Json) -> Scenario:
-    # From inside the folder, so that messages name files as the sender does, and give no path of the server away.
-    with chdir(inputs):
-        return load(request["scenario"], study_size(request.get("seeds"), request.get("shifts")), trusted=False)
+    try:
+        scenario = load(inputs / request["scenario"], study_size(request["seeds"], request["shifts"]), trusted=False)
+    except InputError as error:
+        raise InputError(_as_sent(str(error), inputs)) from None
+    scenario.source = request["scenario"]
+    return scenario
+
+
+def _as_sent(text: str, inputs: Path) -> str:
+    """Name files as the sender does, and give no path of the server away."""
+    return text.replace(f"{inputs}{os.sep}", "").replace(str(inputs), ".")
 
 
 def admit(inputs: Path, request: Json) -> str:
@@ -47,7 +56,7 @@ def describe(inputs: Path, request: Json) -> Json:
     require_within_limits(scenario)
     return {
         "name": scenario.spec.name,
-        "overview": list(overview(scenario)),
+        "overview": [_as_sent(line, inputs) for line in overview(scenario)],
         "findings": [finding.text for finding in findings(scenario)],
         "floor_svg": floor_svg(scenario),
     }

@@ -1,6 +1,8 @@
 """The HTTP API of a real server process."""
 
 import io
+import os
+import signal
 import socket
 import time
 import zipfile
@@ -86,7 +88,7 @@ def test_a_scenario_reads_no_file_of_the_server_and_imports_nothing(kit, server)
 
     module = f"open({str(server.data / 'imported')!r}, 'w')\nclass Agent: ..."
     response = server.submit(kit.yard.replace("q-learning", "mine:Agent"), [("mine.py", module)])
-    assert response.status_code == 422 and not (server.data / "imported").exists()
+    assert "cannot run Python code" in response.text and not (server.data / "imported").exists()
 
 
 def test_a_file_stays_in_its_studys_folder(server):
@@ -194,7 +196,6 @@ def test_every_accepted_study_finishes_after_kill_9(kit, long_study, tmp_path):
     with kit.serving(tmp_path, "--at-once", 1) as server:
         assert [server.ended(study)["status"] for study in studies] == ["done"] * 3
         workers = server.workers()
-        server.process.terminate()
-        server.process.wait()
-        assert kit.gone(workers)
+        os.killpg(server.process.pid, signal.SIGINT)
+        assert server.process.wait() == 0 and kit.gone(workers)
     assert kit.events(run, "work planned")[-1]["shifts_reused"] > 0 and kit.figures(run) == unbroken

@@ -4,7 +4,7 @@ import json
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from pathlib import Path
 
 import distributed
@@ -66,6 +66,13 @@ def test_results_equal_the_local_runs_although_a_worker_is_killed(kit, dask, lon
         traces.append({p.relative_to(tmp_path / name): b for p, b in kit.snapshot(tmp_path / name / "traces").items()})
     assert traces[0] == traces[1] and len(traces[0]) == 12 * 3
 
+    (tmp_path / "local_only.py").write_text("class Agent:\n    def rank(self, view): return view.legal")
+    yard.write_text(kit.yard.replace("q-learning", "local_only:Agent"))
+    scenario = load(yard)
+    scenario.source = yard.name  # which means nothing in the workers' folder
+    with chdir(tmp_path), pytest.raises(aisleguard.InputError, match="lacks your agent's code"):
+        evaluate_scenario(scenario, None, cluster=dask.address)
+
     def lose_scheduler(done, total):
         if done:
             dask.scheduler.kill()
@@ -87,7 +94,7 @@ def test_a_worker_with_another_version_is_refused(dask, command, yard, tmp_path,
     dask.add_workers(1, env={"PYTHONPATH": str(tmp_path / "other")})
 
     done = command("evaluate", yard, "--out", "run", "--cluster", dask.address)
-    assert done.returncode == 2 and "Install the same version on every worker" in done.stderr
+    assert done.returncode == 2 and "Install the same version throughout the cluster" in done.stderr
     assert not (tmp_path / "run").exists()
 
     monkeypatch.setattr("aisleguard.evaluating.open_pool", lambda jobs, address: early)

@@ -34,7 +34,10 @@ def planned(kit, run):
 
 def test_any_number_of_jobs_gives_the_same_results(kit, long_study, tmp_path):
     scenario, unbroken = long_study
-    aisleguard.evaluate(scenario, out=tmp_path / "run", jobs=3)
+    script = f"import aisleguard\nprint('once')\naisleguard.evaluate({str(scenario)!r}, out='run', jobs=3)"
+    (tmp_path / "script.py").write_text(script)  # with no main guard
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("once\n", "")
     assert kit.figures(tmp_path / "run") == unbroken
 
 
@@ -50,14 +53,6 @@ def test_python_gets_what_the_files_hold_and_writes_only_when_asked(kit, yard, t
     for bad in ({"jobs": 0}, {"trace": True}, {"seeds": 0}):
         with pytest.raises(aisleguard.InputError):
             aisleguard.evaluate("yard.toml", **bad)
-
-
-def test_a_script_needs_no_main_guard(yard):
-    (yard.parent / "script.py").write_text(
-        "import aisleguard\nprint(len(aisleguard.evaluate('yard.toml', jobs=2).shifts))"
-    )
-    done = subprocess.run([sys.executable, "script.py"], cwd=yard.parent, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("12\n", "")
 
 
 def test_require_go_counts_learners_only(command, yard):
@@ -165,6 +160,39 @@ def test_keys_change_with_all_that_a_result_depends_on(yard, monkeypatch):
     assert not usual & (keys("approval") | keys(**{"evaluation.seed": 1}) | keys(**{"fleet.stall": 0.1}))
     monkeypatch.setattr(schedule, "CODE_VERSION", "a later one")
     assert not usual & keys()
+
+
+OWN_AGENT = """
+from pathlib import Path
+import numpy as np
+
+class Agent:
+    def rank(self, view):
+        setting = Path(__file__).with_name("setting.txt").read_text()
+        return np.tile([float(setting), 0, 1, 0, 0], (len(view.legal), 1))
+"""
+
+
+def test_an_own_agents_work_is_never_reused(kit, command, yard, tmp_path):
+    def evaluate():
+        return command("evaluate", yard, "--out", "run", "--seeds", 1, "--shifts", 1, "--jobs", 1)
+
+    text = kit.yard.replace("shift_s = 900", 'shift_s = 200\nconditions = ["unsupervised"]')
+    yard.write_text(text + '[[agents]]\nalgorithm = "eastward:Agent"\n')
+    assert evaluate().returncode == 2 and not (tmp_path / "run").exists()
+    (tmp_path / "eastward.py").write_text(OWN_AGENT.replace("read_text", "read_txt"))
+    (tmp_path / "setting.txt").write_text("0")
+    assert "AttributeError" in evaluate().stderr
+    (tmp_path / "eastward.py").write_text(OWN_AGENT)
+    assert evaluate().returncode == 0 and planned(kit, tmp_path / "run") == (1, 1)
+    assert kit.figures(tmp_path / "run")["shifts"][1]["distance_m"] > 0
+
+    (tmp_path / "setting.txt").write_text("2")  # it now likes waiting best, with the same code
+    assert evaluate().returncode == 0 and kit.figures(tmp_path / "run")["shifts"][1]["distance_m"] == 0
+    (tmp_path / "eastward.py").write_text(OWN_AGENT + "# changed")
+    assert "before your agent's code changed" in evaluate().stderr
+    policy = json.loads(command("policy", "list", "run", "--json").stdout)[1]["hash"]
+    assert "your own code" in command("policy", "approve", policy, "--run", "run", "--by", "a", "--reason", "b").stderr
 
 
 def test_missing_traces_are_made_again(kit, yard, tmp_path):

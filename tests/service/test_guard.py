@@ -46,6 +46,8 @@ def client_for(data, errands=None, **options):
         ({"origin": "http://elsewhere.test"}, 403),
         ({"origin": "http://localhost:9000"}, 403),
         ({"origin": "null"}, 403),
+        ({"sec-fetch-site": "cross-site", "sec-fetch-dest": "image"}, 403),
+        ({"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}, 200),
     ],
 )
 def test_loopback_refuses_foreign_hosts_and_origins(tmp_path, headers, status):
