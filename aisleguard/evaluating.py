@@ -15,6 +15,7 @@ from aisleguard.runner.events import event_log
 from aisleguard.runner.keys import CODE_VERSION
 from aisleguard.runner.pools import open_pool
 from aisleguard.runner.store import Store
+from aisleguard.runner.tasks import release_routes
 from aisleguard.stored_policy import StoredPolicy
 from aisleguard.study import Outcome, Progress, Runner
 from aisleguard.training import Trained
@@ -95,6 +96,7 @@ def open_runner(
 ) -> Iterator[Runner]:
     """A runner that keeps its work and its events in the folder, if there is one."""
     with disk_faults_stop(), ExitStack() as stack:
+        stack.callback(release_routes)  # the report's replays plan some too
         pool = stack.enter_context(closing(open_pool(jobs, cluster)))
         if folder is None:
             yield Runner(pool, stack.enter_context(closing(Store())), progress)

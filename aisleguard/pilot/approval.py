@@ -102,12 +102,12 @@ class Approval:
         policy, trial = self._policy, self.trial
         folder = self._registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
         with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
-            shifts = runner.run(trial, [self._trained], stage=STAGE).shifts
-            [verdict] = judge(trial.resolved(), shifts, self._trained.rounds)
+            outcome = runner.run(trial, [self._trained], stage=STAGE)
+            [verdict] = judge(trial.resolved(), outcome.shifts, self._trained.rounds, outcome.delays_s)
             policy.save(folder / "policy.npz")
             with whole_file(folder / "evidence.json") as file:
                 whole = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
-                file.write(json.dumps({**whole, "shifts": shifts}).encode())
+                file.write(json.dumps({**whole, "shifts": outcome.shifts}).encode())
         return Evidence(
             folder=folder.name,
             study=study_key(trial),

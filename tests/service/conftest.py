@@ -64,7 +64,7 @@ class Kit:
         until = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < until, "it never happened"
-            time.sleep(0.05)
+            time.sleep(0.03)
         return found
 
     @staticmethod

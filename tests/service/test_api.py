@@ -24,7 +24,7 @@ def server(kit, tmp_path_factory):
 
 @pytest.fixture
 def endless(kit):
-    return kit.yard.replace("seeds = 2\nshifts = 2", "seeds = 3\nshifts = 9000")
+    return kit.yard.replace("seeds = 2\nshifts = 2", "seeds = 3\nshifts = 2000")
 
 
 def progress(server, study):

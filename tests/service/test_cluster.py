@@ -48,11 +48,15 @@ def dask(kit, tmp_path_factory):
 
 def test_results_equal_the_local_runs_although_a_worker_is_killed(kit, dask, long_study, yard, tmp_path):
     workers, run = dask.add_workers(2), tmp_path / "run"
-    with kit.started("evaluate", long_study[0], "--out", run, "--cluster", dask.address) as process:
-        kit.wait_for(lambda: kit.events(run, "shifts finished"))
-        workers[0].kill()
-        assert sum(event["count"] for event in kit.events(run, "shifts finished")) < 300
-        assert process.wait() == 0, process.stderr.read()
+    finished_when_killed = []
+
+    def kill_a_worker(done, total):
+        if not finished_when_killed and (events := kit.events(run, "shifts finished")):
+            workers[0].kill()
+            finished_when_killed.append(events[0]["count"])
+
+    evaluate_scenario(load(long_study[0]), run, cluster=dask.address, progress=kill_a_worker)
+    assert finished_when_killed[0] <= 75  # of 300
     assert kit.figures(run) == long_study[1]
 
     # No shared files: the order log is gone before the workers start, and traces come back over the network.

@@ -109,6 +109,12 @@ def test_too_little_evidence_is_no_approval(kit, command, approve, tmp_path):
     assert done.returncode == 1 and "insufficient-evidence" in done.stdout and listed(command)["sites"] == []
 
 
+def test_a_growing_backlog_is_no_approval(approve, hashes, monkeypatch):
+    monkeypatch.setattr("reports.verdict.backlog_growth", lambda shifts, delays, shift_s: 0.1)
+    done = approve(hashes[0])
+    assert done.returncode == 1 and "the backlog grows" in done.stdout
+
+
 def test_an_agent_with_no_go_gets_no_second_chance(kit, command, approve, tmp_path):
     policy = study(command, tmp_path, f"{kit.yard}[gates]\nmax_delay_s = 1\n")
     done = approve(policy["hash"], run="other")

@@ -23,6 +23,10 @@ export function heading(title, subtitle, ...actions) {
   return h("div.heading", h("div", h("h1", title), h("p.muted", subtitle)), h("div.actions", actions));
 }
 
+export function emptyCard(title, advice, label, href) {
+  return h("section.card.empty", h("h2", title), h("p.muted", advice), h("a.button.primary", { href }, label));
+}
+
 export function table(columns, rows) {
   const head = h("thead", h("tr", columns.map((column) => h("th", { scope: "col" }, column))));
   return h("div.scroll", h("table", head, h("tbody", rows.map((row) => h("tr", row.map((cell) => h("td", cell)))))));

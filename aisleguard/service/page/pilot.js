@@ -1,7 +1,7 @@
 // What is approved for each site, and the log.
 
 import { api, send, watch } from "./api.js";
-import { action, badge, decisionDialog, evidence, fill, h, hash, heading, table, when } from "./dom.js";
+import { action, badge, decisionDialog, emptyCard, evidence, fill, h, hash, heading, table, when } from "./dom.js";
 
 export async function pilotView(view, signal) {
   const [messages, body] = [h("div"), h("div")];
@@ -64,10 +64,5 @@ function logRow(entry) {
 }
 
 function nothingYet() {
-  return h(
-    "section.card.empty",
-    h("h2", "No policy is approved"),
-    h("p.muted", "Open a finished study, and approve one of its trained policies."),
-    h("a.button", { href: "#/studies" }, "See the studies"),
-  );
+  return emptyCard("No policy is approved", "Open a finished study, and approve one of its trained policies.", "See the studies", "#/studies");
 }

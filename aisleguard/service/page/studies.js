@@ -1,7 +1,7 @@
 // All studies, and picking two to compare.
 
 import { unfinished, watch } from "./api.js";
-import { badge, fill, h, heading, progress, table, when } from "./dom.js";
+import { badge, emptyCard, fill, h, heading, progress, table, when } from "./dom.js";
 
 const PAGE = 50;
 
@@ -56,10 +56,5 @@ function outcome(study) {
 }
 
 function nothingYet() {
-  return h(
-    "section.card.empty",
-    h("h2", "No studies yet"),
-    h("p.muted", "Start from a built-in scenario, or upload your own floor and orders."),
-    h("a.button.primary", { href: "#/new" }, "Run the first study"),
-  );
+  return emptyCard("No studies yet", "Start from a built-in scenario, or upload your own floor and orders.", "Run the first study", "#/new");
 }
