@@ -17,6 +17,7 @@ GATES = {  # by metric
     "wh_per_delivery": "max_wh_per_delivery",
 }
 COPIES_TRIED = [round(1.1**power, 2) for power in range(1, 74)]  # up to about 1,000
+SPARE = 1.2  # the bare number would fall short whenever the new shifts turned out a little worse
 
 
 class Gate(NamedTuple):
@@ -64,4 +65,4 @@ def _shifts_needed(metric: str, shifts: Sequence[Record], limit: float) -> int |
             low = middle + 1
         else:
             high = middle
-    return math.ceil(len(shifts) * COPIES_TRIED[low]) if low < len(COPIES_TRIED) else None
+    return math.ceil(len(shifts) * COPIES_TRIED[low] * SPARE) if low < len(COPIES_TRIED) else None

@@ -37,7 +37,9 @@ def _judge_agent(
             continue
         for gate in check_gates(demand, scenario["gates"], deployed):
             gates.append(gate)
-            if gate.status != "holds":
+            if gate.status == "fails" and gate.metric == "violations_per_1000":  # the gravest reason leads
+                failures.insert(0, f"{gate.demand}: {_reason(gate, deployed)}")
+            elif gate.status != "holds":
                 (failures if gate.status == "fails" else doubts).append(f"{gate.demand}: {_reason(gate, deployed)}")
         delays, shift_s = delays_s.get((agent, demand["name"], "deployed")), scenario["evaluation"]["shift_s"]
         if delays and is_steady(demand) and (growth := backlog_growth(deployed, delays, shift_s)):

@@ -16,6 +16,7 @@ from warehouse.site import Site
 
 LANE_WINDOW = 36, 64  # rows and columns: arrows on more cells than these cannot be read
 LEAST_PREFERENCE = 0.05  # how much dearer the opposite way must be for a lane to get an arrow
+STRETCH = 5  # links
 MOST_SPOTS = 150
 
 
@@ -76,18 +77,27 @@ def _busiest_window(traffic: Ints) -> list[int]:
 
 
 def lane_arrows(site: Site, costs: Floats, window: list[int]) -> list[list[float]]:
-    """For each two-way link with a cheaper way: its midpoint, that way, and how much dearer the other is."""
+    """For each two-way link with a cheaper way: its midpoint, that way, and how much dearer the other is.
+
+    A route weighs a stretch of aisle as a whole, so each link is averaged with its neighbours in line.
+    """
     floor, (left, top, width, height) = site.floor, window
     # No route weighs up the way into a closed zone or a station against the way out.
-    left_out = site.open_layout.barred | floor.marked("PDBC")
+    is_aisle = ~site.open_layout.barred & ~floor.marked("PDBCH")
     cells, arrows = floor.cells_in([left, top, left + width - 1, top + height - 1]), []
-    for move in (EAST, SOUTH):
+    for move, axis in ((EAST, 1), (SOUTH, 0)):
+        beyond = floor.next_cell[cells, move]
+        two_way = (beyond != NONE) & (floor.next_cell[beyond, OPPOSITE[move]] != NONE)
+        starts = cells[two_way & is_aisle[cells] & is_aisle[beyond]]
+        places = floor.y[starts] - top, floor.x[starts] - left
+        both_ways = np.zeros((2, height, width))
+        both_ways[0][places] = costs[starts, move]
+        both_ways[1][places] = costs[floor.next_cell[starts, move], OPPOSITE[move]]
+        there, back = (ndimage.convolve1d(way, np.ones(STRETCH), axis, mode="constant")[places] for way in both_ways)
         dx, dy = STEPS[move]
-        for cell, beyond in zip(cells.tolist(), floor.next_cell[cells, move].tolist(), strict=True):
-            if beyond == NONE or left_out[cell] or left_out[beyond] or floor.next_cell[beyond, OPPOSITE[move]] == NONE:
-                continue
-            there, back = float(costs[cell, move]), float(costs[beyond, OPPOSITE[move]])
-            if min(there, back) > 0 and (preference := max(there, back) / min(there, back) - 1) >= LEAST_PREFERENCE:
-                (x, y), sign = floor.place(cell), 1 if there < back else -1
+        for cell, onward, backward in zip(starts.tolist(), there.tolist(), back.tolist(), strict=True):
+            cheaper, dearer = sorted((onward, backward))
+            if cheaper > 0 and (preference := dearer / cheaper - 1) >= LEAST_PREFERENCE:
+                (x, y), sign = floor.place(cell), 1 if onward < backward else -1
                 arrows.append([x + dx / 2, y + dy / 2, sign * dx, sign * dy, round(min(preference, 1), 2)])
     return arrows

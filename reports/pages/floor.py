@@ -12,12 +12,12 @@ from PIL import Image
 
 from reports.summary import Record
 
-# From light to dark without a turn, so that it reads the same in grey and to colour-blind eyes.
-RAMP = np.array([(240, 247, 236), (168, 221, 196), (72, 178, 196), (34, 108, 172), (18, 32, 96)])
+# Blues from light to dark: teal would look like the grey of the racks to many colour-blind readers.
+RAMP = np.array([(238, 246, 254), (170, 210, 248), (84, 158, 230), (30, 96, 186), (14, 32, 104)])
 SHADES = 31
-FLOOR, WALL, CLOSED, TIMED = range(4)
-GROUND = [(255, 255, 255), (196, 203, 212), (248, 205, 188), (252, 234, 184)]
-LONGEST_SIDE, SHARP_SIDE = 1000, 480
+FLOOR, WALL, CLOSED, TIMED, STRIPE = range(5)
+GROUND = [(255, 255, 255), (201, 200, 197), (251, 220, 208), (252, 234, 184), (226, 140, 108)]
+LONGEST_SIDE, SHARP_SIDE = 1000, 900
 MOST_MARKS = 600
 STRONG_LANE = 0.25  # how much dearer the opposite way is
 
@@ -27,16 +27,27 @@ def heat_picture(counts: NDArray[np.integer[Any]], most: int) -> str:
     shades = np.ceil(np.sqrt(counts / max(most, 1)) * SHADES)
     steps = np.linspace(1, SHADES, len(RAMP))
     palette = np.stack([np.interp(range(SHADES + 1), steps, channel) for channel in RAMP.T], axis=1)
-    return _png(shades, palette, transparency=0)
+    return _png(_pixels(shades), palette, transparency=0)
 
 
-def _png(grid: NDArray[Any], palette: Any, **options: Any) -> str:
-    """As base64. Where cells must share a pixel, the highest wins, so that no hazard is averaged away."""
+def _pixels(grid: NDArray[Any]) -> NDArray[np.uint8]:
+    """Where cells must share a pixel, the highest wins, so that no hazard is averaged away."""
     block = math.ceil(max(grid.shape) / LONGEST_SIDE)
     for axis in (0, 1):
         grid = np.maximum.reduceat(grid, range(0, grid.shape[axis], block), axis)
     zoom = math.ceil(SHARP_SIDE / max(grid.shape))  # PDF viewers blur a small picture
-    image = Image.fromarray(grid.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1))
+    return grid.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)
+
+
+def _striped(ground: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Closed zones can be told by their stripes, without their colour."""
+    y, x = np.indices(ground.shape)
+    return np.where((ground == CLOSED) & ((x + y) % 10 < 2), np.uint8(STRIPE), ground)
+
+
+def _png(pixels: NDArray[np.uint8], palette: Any, **options: Any) -> str:
+    """As base64."""
+    image = Image.fromarray(pixels)
     image.putpalette(np.asarray(palette, np.uint8).tobytes())
     file = io.BytesIO()
     image.save(file, "PNG", **options)
@@ -57,7 +68,7 @@ def plan(scenario: Record) -> Record:
     return {
         "width": len(rows[0]),
         "height": len(rows),
-        "png": _png(ground, GROUND),
+        "png": _png(_striped(_pixels(ground)), GROUND),
         "marks": marks,
         "zones": [{"name": zone["name"], "rect": zone["rect"]} for zone in scenario["zones"]],
     }

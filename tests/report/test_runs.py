@@ -55,9 +55,11 @@ def test_the_maps_count_every_violation(run):
 def test_an_arrow_points_the_cheaper_way(site):
     plan = load(site).site
     costs = np.ones((plan.floor.cells, 5))
-    costs[plan.floor.cell_at[1, 3], EAST], costs[plan.floor.cell_at[0, 7], SOUTH] = 1.5, 0.8
+    costs[plan.floor.cell_at[1, 4], EAST], costs[plan.floor.cell_at[0, 7], SOUTH] = 1.5, 0.8
     costs[plan.floor.cell_at[2, 3], SOUTH] = 0.5  # into the closed zone
-    assert lane_arrows(plan, costs, [0, 0, 12, 4]) == [[3.5, 1, -1, 0, 0.5], [7, 0.5, 0, 1, 0.25]]
+    westward = [[x + 0.5, 1, -1, 0, 0.1] for x in range(2, 7)]  # 5.5 against 5, over five links
+    southward = [[7, y + 0.5, 0, 1, 0.11] for y in (0, 1)]  # 2 against 1.8, over the two that there are
+    assert lane_arrows(plan, costs, [0, 0, 12, 4]) == westward + southward
 
 
 def test_a_clip_holds_what_the_trace_holds(own_run, command, tmp_path):

@@ -67,7 +67,6 @@
   }
 
   function drawFloor(tick, detailed) {
-    pen.imageSmoothingEnabled = false;
     pen.drawImage(ground, 0, 0, plan.width, plan.height);
     for (const { rect: [x0, y0, x1, y1], closed } of closuresAt(tick)) {
       const area = [x0, y0, x1 - x0 + 1, y1 - y0 + 1];
@@ -104,7 +103,7 @@
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.style.width = `${width / sharp}px`;
     pen.setTransform(cell * sharp, 0, 0, cell * sharp, EDGE * sharp, EDGE * sharp);
-    box(-EDGE / cell, -EDGE / cell, width / cell, height / cell, "#c4cbd4");
+    box(-EDGE / cell, -EDGE / cell, width / cell, height / cell, "#c9c8c5");
     drawFloor(tick, cell >= 8);
     const following = order && order.created <= tick && tick < order.delivered;
     const ring = (x, y, size) => circle(x, y, Math.max(0.62, 6 / size), null, PINK, 2.5 / size);
