@@ -1,14 +1,15 @@
 """A user's object, in the place of a built-in agent."""
 
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from aisleguard.own_agents.loading import blamed, find
+from aisleguard.own_agents.loading import blamed, find, forget
 from aisleguard.own_agents.view import Observer, copy_of
 from policies.agent import Agent
 from scenarios.agents import is_own
@@ -21,10 +22,15 @@ from warehouse.streams import ShiftKey
 
 
 class OwnAgent(Agent):
+    _study: ClassVar[Callable[[], Scenario | None]] = lambda: None  # a weak reference to the last one's scenario
+
     def __init__(self, scenario: Scenario, name: str, weights: Floats | None = None) -> None:
         super().__init__(scenario.site, scenario.recipes[name])
         number, spec = next((n, spec) for n, spec in enumerate(scenario.spec.agents, 1) if spec.name == name)
         self._place, self._file = f"agents[{number}] ({spec.algorithm})", scenario.source
+        if OwnAgent._study() is not scenario:
+            forget()
+            OwnAgent._study = weakref.ref(scenario)
         with self._located():
             factory = find(spec.algorithm, [Path(scenario.source).parent, Path.cwd()])
             with blamed("creating it"):

@@ -8,43 +8,39 @@ from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from scenarios.errors import InputError, suggestion
 
-# The modules that came from beside a scenario: by top-level name, their files' times of last change.
-_LOADED: dict[str, dict[str, int]] = {}
+# What the last search added to this process.
+_modules: set[str] = set()
+_folders: list[str] = []
 
 
 def find(algorithm: str, folders: list[Path]) -> Callable[..., Any]:
     """Import "package.module:Name" from the first folder that has it, or else from the installed packages."""
     module_name, _, name = algorithm.partition(":")
     top, places = module_name.partition(".")[0], list(dict.fromkeys(str(folder.resolve()) for folder in folders))
-    importlib.invalidate_caches()
     local = PathFinder.find_spec(top, places)
-    _forget_if_stale(top, local.origin if local else None)
-    taken = getattr(sys.modules.get(top), "__file__", None) if local and local.origin else None
-    if taken and local and local.origin and Path(taken).resolve() != Path(local.origin).resolve():
-        raise InputError(f'the name "{top}" is taken by {taken}. Rename {local.origin}')
+    if top in sys.modules and local and local.origin and not _came_from(top, places):
+        raise InputError(f'the name "{top}" is taken by a module that is in use. Rename {local.origin}')
 
-    fresh, usual_path = top not in sys.modules, sys.path.copy()
+    known_before, usual_path = set(sys.modules), sys.path.copy()
     sys.path[:0] = places
     try:
         with blamed(f"importing {module_name}"):
-            try:
-                module = importlib.import_module(module_name)
-            except ModuleNotFoundError as error:
-                if not f"{module_name}.".startswith(f"{error.name}."):
-                    raise
-                module = None
+            module = _import(module_name)
     finally:
-        # Later imports of the agent's own still work, and can no longer hide an installed package.
-        sys.path[:] = usual_path + [place for place in places if local and place not in usual_path]
+        # The agent's later imports still work, and can no longer hide an installed package.
+        added = [place for place in places if local and place not in usual_path]
+        sys.path[:] = usual_path + added
+        _folders.extend(added)
+        _modules.update(new for new in set(sys.modules) - known_before if new == top or _came_from(new, added))
+        if not local:
+            _modules.discard(top)
     if module is None:
         raise InputError(f'there is no module "{module_name}" in {" or ".join(places)}, and none is installed')
-    if local and (fresh or top in _LOADED):
-        files = (getattr(sys.modules[member], "__file__", None) for member in _members(top))
-        _LOADED[top] = {file: _changed_at(file) for file in files if file}
     try:
         found: Callable[..., Any] = attrgetter(name)(module)
     except AttributeError:
@@ -53,23 +49,30 @@ def find(algorithm: str, folders: list[Path]) -> Callable[..., Any]:
     return found
 
 
-def _members(top: str) -> list[str]:
-    return [name for name in sys.modules if name.partition(".")[0] == top]
-
-
-def _changed_at(file: str) -> int:
-    return Path(file).stat().st_mtime_ns if Path(file).exists() else 0
-
-
-def _forget_if_stale(top: str, origin: str | None) -> None:
+def forget() -> None:
     """Processes outlive a study. The next must not get another folder's agent, or one that has been edited since."""
-    files = _LOADED.get(top)
-    if files is None:
-        return
-    if (origin and origin not in files) or any(_changed_at(file) != time for file, time in files.items()):
-        for member in _members(top):
-            del sys.modules[member]
-        del _LOADED[top]
+    for name in [name for name in sys.modules if name.partition(".")[0] in _modules]:
+        del sys.modules[name]
+    sys.path[:] = [place for place in sys.path if place not in _folders]
+    _modules.clear()
+    _folders.clear()
+    importlib.invalidate_caches()
+
+
+def _import(name: str) -> ModuleType | None:
+    """None if it does not exist, which is not the same as its importing something that does not."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if f"{name}.".startswith(f"{error.name}."):
+            return None
+        raise
+
+
+def _came_from(name: str, places: list[str]) -> bool:
+    spec = None if "." in name else PathFinder.find_spec(name, places)
+    file = getattr(sys.modules[name], "__file__", None)
+    return bool(spec and spec.origin and file and Path(file).resolve() == Path(spec.origin).resolve())
 
 
 @contextmanager

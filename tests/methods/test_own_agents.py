@@ -85,15 +85,21 @@ def test_writing_to_the_view_changes_nothing(study):
     assert shifts(study(VANDAL, folder="a")) == shifts(study(NEAREST, folder="b"))
 
 
-def test_an_agent_of_the_same_name_or_an_edited_one_is_loaded_afresh(study):
-    for number, folder in enumerate(["a", "b", "b"]):
-        code = f"raise ValueError('{'x' * number}!')" if number else NEAREST
-        path = study(NEAREST + f"\n    def begin_shift(self, view): {code}" if number else code, folder=folder)
-        if number:
-            with pytest.raises(InputError, match=f"ValueError: {'x' * number}!"):
-                shifts(path)
-        else:
-            assert shifts(path)
+def test_an_edited_agent_is_loaded_afresh(study):
+    assert shifts(study(NEAREST))
+    with pytest.raises(InputError, match=r"begin_shift\(\) raised ValueError: edited"):
+        shifts(study(NEAREST + "    def begin_shift(self, view): raise ValueError('edited')"))
+
+
+def test_nothing_is_borrowed_from_an_earlier_studys_folder(study):
+    for folder, caution in (("a", 100), ("b", -100)):
+        path = study("from settings import CAUTION" + NEAREST.replace("=100", "=CAUTION"), folder=folder)
+        (path.parent / "settings.py").write_text(f"CAUTION = {caution}")
+        assert (shifts(path)["deployed"]["vetoes_zone"] > 0) == (caution < 0)
+    path = study("", folder="c")
+    (path.parent / "mine.py").unlink()
+    with pytest.raises(InputError, match="there is no module"):
+        shifts(path)
 
 
 def test_learning_sees_every_step(study):
