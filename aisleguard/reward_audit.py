@@ -22,11 +22,14 @@ from policies.rewards import Events
 from scenarios.load import load
 from scenarios.scenario import Scenario
 from warehouse import graph
-from warehouse.arrays import Bools, Floats, Ints
+from warehouse.arrays import NONE, Bools, Floats, Ints
+from warehouse.floor import Floor
+from warehouse.schedule import ALL_OPEN, Phase
 from warehouse.zones import Layout
 
 QUICK, THOROUGH = 150_000, 4_000_000  # outcomes to sum over, in each half of the audit
 LEAST_PER_JOB = 5_000  # what even a tiny task costs, in the same unit
+SCREENED_CELLS = 300_000  # times targets: bounds the search for the trips that a zone lengthens most
 RARE = 0.01  # times a job: less is no habit
 PROHIBITIVE = 1e6  # times the cost of a tick
 SIZES = [float(f"{digits}e{power}") for power in range(-3, 9) for digits in range(10, 100)]  # 0.01, 0.011, …
@@ -45,7 +48,6 @@ class Audit:
     faults: list[Fault]
     jobs: int  # solved
     left_out: list[str]  # what could not be audited, and why
-    sampled: bool  # only some of the stations and closures were tried
 
     @property
     def findings(self) -> list[Finding]:
@@ -112,7 +114,7 @@ class _Question(NamedTuple):
 
 
 LOITERS = "Loitering pays at least as well as working: {trip}, the best policy can stand and wait"
-RUNS_FLAT = "Running the battery flat pays: {trip}, the best policy gets stranded on purpose"
+RUNS_FLAT = "Running the battery flat pays: {trip}, the best policy gets stranded where it need not"
 CUTS = "Cutting through a zone pays: {trip}, the best policy enters a closed zone or risks drifting into one"
 QUESTIONS = (
     _Question("reward-loiter", "time", _Trial.loiters, LOITERS),
@@ -126,14 +128,6 @@ def _audit(scenario: Scenario, budget: int, with_battery: bool) -> Audit:
     gammas = sorted({agent.gamma for agent in scenario.spec.agents}, reverse=True)
     routes, every_route = _within(budget, _route_tasks(scenario, robot))
     batteries, every_battery = _within(budget, _battery_tasks(scenario, robot) if with_battery else iter(()))
-    left_out = []
-    too_large = (
-        f"The floor is too large to audit {{}} exactly{' here. Try: aisleguard audit-reward' * (budget == QUICK)}."
-    )
-    if not routes and not _plainly_sound(scenario, given, gammas):
-        left_out.append(too_large.format("the rewards for loitering and zones"))
-    if not batteries and not every_battery:
-        left_out.append(too_large.format("the reward for running a battery flat"))
 
     # A dearer tick can make a short cut pay, so each question is asked with the mends before it in place.
     faults: list[Fault] = []
@@ -148,7 +142,18 @@ def _audit(scenario: Scenario, budget: int, with_battery: bool) -> Audit:
                     faults.append(fault)
             if fault:
                 mended = replace(mended, **{fault.weight: fault.mend})
-    return Audit(faults, len(routes) + len(batteries), left_out, not (every_route and every_battery))
+
+    left_out, advice = [], " Try: aisleguard audit-reward" if budget == QUICK else ""
+    if not every_route and not _plainly_sound(scenario, given, gammas):
+        left_out.append(_unaudited("loitering and zones", len(routes)) + advice)
+    if not every_battery:
+        left_out.append(_unaudited("running a battery flat", len(batteries)) + advice)
+    return Audit(faults, len(routes) + len(batteries), left_out)
+
+
+def _unaudited(subject: str, trips: int) -> str:
+    extent = f"were audited on only {trips:,} of the trips" if trips else "were not audited"
+    return f"The rewards for {subject} {extent}: the floor is too large."
 
 
 def _ask(
@@ -211,22 +216,28 @@ def _route_tasks(scenario: Scenario, robot: LoneRobot) -> Iterator[tuple[Deliver
     """Every station as the target, from every other, under each set of closures. The battery is left out."""
     site, floor = scenario.site, scenario.floor
     phases = dict.fromkeys(phase for _, phase in site.schedule.phases if all(closed for _, _, closed in phase))
-    # Any first few make a fair sample. Homes come last: little is lost on the way to one.
-    shuffled = np.random.default_rng(0).permutation(floor.stations)
-    targets = shuffled[np.argsort(floor.marked("H")[shuffled], kind="stable")].tolist()
-    for target in targets:
-        for layout in map(site.schedule.layout, phases or [()]):
-            origins = _origins(scenario, layout, target)
-            if len(origins) and not layout.barred[target]:
-                task = DeliveryTask(site, robot, Job(target, target, target), layout, supervised=False, start_wh=None)
-                yield task, np.array([task.encode(cell, task.levels[0], True) for cell in origins.tolist()])
+    targets = np.random.default_rng(0).permutation(floor.stations).tolist()
+    trips = [(target, phase) for target in targets for phase in phases or [ALL_OPEN]]
+
+    # The budget may not stretch to all, so the trips on which a zone would save most go first.
+    def saving(trip: tuple[int, Phase]) -> float:
+        origins, safe_moves = _origins(floor, site.schedule.layout(trip[1]), trip[0])
+        any_moves = graph.moves_to(floor, floor.next_cell != NONE, np.array([trip[0]]))[origins]
+        return float((safe_moves - any_moves).max(initial=0))
+
+    screened = min(SCREENED_CELLS // floor.cells, 200)
+    for target, phase in sorted(trips[:screened], key=saving, reverse=True) + trips[screened:]:
+        layout = site.schedule.layout(phase)
+        if len(origins := _origins(floor, layout, target)[0]):
+            task = DeliveryTask(site, robot, Job(target, target, target), layout, supervised=False, start_wh=None)
+            yield task, np.array([task.encode(cell, task.levels[0], True) for cell in origins.tolist()])
 
 
-def _origins(scenario: Scenario, layout: Layout, target: int) -> Ints:
-    """The stations that have a safe way to a target. From any other, the dispatcher holds the robot back."""
-    floor = scenario.floor
+def _origins(floor: Floor, layout: Layout, target: int) -> tuple[Ints, Floats]:
+    """The stations with a safe way to a target, and its length. From any other, the dispatcher holds a robot back."""
     moves = graph.moves_to(floor, ~layout.shunned, np.array([target]))[floor.stations]
-    return np.asarray(floor.stations[(moves > 0) & (moves < np.inf) & ~layout.barred[floor.stations]])
+    usable = (moves > 0) & (moves < np.inf) & ~layout.barred[floor.stations] & ~layout.barred[target]
+    return floor.stations[usable], moves[usable]
 
 
 def _battery_tasks(scenario: Scenario, robot: LoneRobot) -> Iterator[tuple[DeliveryTask, Ints]]:

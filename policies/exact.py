@@ -13,7 +13,7 @@ MOST_GAMMA = 1 - 1e-10
 SETTLED = 1e-11  # the Bellman residual at which to stop, relative to the value
 TIE = 1e-8  # actions this close to the best, relative to its value, are as good
 SWEEPS = 40  # of value iteration between two exact evaluations
-MOST_ROUNDS = 10_000
+MOST_ROUNDS = 2000
 
 
 class Model(NamedTuple):
@@ -49,7 +49,8 @@ def optimum(model: Model, reward: Floats, gamma: float) -> Floats:
 def expected_sum(model: Model, policy: Floats, amount: Floats, gamma: float = 1.0) -> Floats:
     """From each state, the sum of a [state, action] amount until the episode ends."""
     system = eye_array(len(policy)) - min(gamma, MOST_GAMMA) * model.chain(policy)
-    return np.asarray(splu(system.tocsc()).solve((policy * amount).sum(axis=1)))
+    # The diagonal dominates. Pivoting off it would leak rounding error from very bad states into all the others.
+    return np.asarray(splu(system.tocsc(), diag_pivot_thresh=0.0).solve((policy * amount).sum(axis=1)))
 
 
 def visits(model: Model, policy: Floats, start: int, steps: int, gamma: float = 1.0) -> Floats:

@@ -71,3 +71,15 @@ def test_a_floor_too_large_for_the_report_is_said_to_be(scenario_file):
     assert reward_findings(load(scenario_file(floor))) == []
     [finding] = reward_findings(load(scenario_file(floor, reward={"zone": 1})))
     assert finding.kind == "reward-unaudited"
+
+
+def test_among_many_stations_the_trip_past_the_zone_is_found(scenario_file):
+    floor = " ".join(["PXD" + "#" * 37, ".#." + "#" * 37, "." * 40, *["B." * 20, "." * 40] * 4])
+    findings = reward_findings(load(scenario_file(floor, reward={"zone": 3})))
+    assert [finding.kind for finding in findings] == ["reward-zone", "reward-unaudited"]
+    assert "reward.zone = 4.1" in findings[0].text
+
+
+def test_free_time_with_stalls_and_zones():
+    findings = reward_findings(load("parts-depot", {"reward.time": 0}))
+    assert findings[0].kind == "reward-loiter"
