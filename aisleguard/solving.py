@@ -1,5 +1,6 @@
 """The exact optimum of Delivery-v0, and how near the learners come to it."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from aisleguard.envs.delivery import DeliveryEnv
 from aisleguard.envs.delivery_task import DeliveryTask, Outcomes
 from aisleguard.learning.control import learn
-from aisleguard.learning.options import CONTROL, method_named, number, whole
+from aisleguard.learning.options import CONTROL, Rate, method_named, number, whole
 from policies import exact
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
@@ -20,12 +21,14 @@ from warehouse.floor import MOVES, WAIT
 
 MISSION_LEARNERS = ("sarsa-lambda", "expected-sarsa", "q-learning")
 MOST_OUTCOMES = 12_000_000  # about 1 GB
-EPISODES_PER_STATE, LEAST_EPISODES, MOST_EPISODES = 15, 3000, 20_000
+EPISODES_PER_STATE, LEAST_EPISODES, MOST_EPISODES = 20, 1000, 25_000
+MOST_TICKS = 500_000  # of episodes as long as the best one
 
 # Under any lasting ε, SARSA rightly learns to keep a margin that the optimum does not need. So the learners explore
 # only by where they start and by their first move. Long traces would blame good moves for a stranding further on.
-TRAINING: dict[str, Any] = {"alpha": "1/visits^0.2", "epsilon": 0.0, "lam": 0.1, "exploring_starts": True}
-RESTART_SHARE = 0.9
+TRAINING: dict[str, Any] = {"epsilon": 0.0, "lam": 0.1, "exploring_starts": True}
+NOISY_ALPHA = "1/visits^0.2"  # where every move has one outcome there is nothing to average, and α is 1
+RESTART_SHARE = 0.95
 
 
 class Score(NamedTuple):
@@ -60,9 +63,10 @@ def solve(
     pick: str | None = None,
     drop: str | None = None,
     seed: int = 0,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Solution:
     """Solve a scenario's Delivery-v0 by dynamic programming, then train each algorithm and score what it learned."""
-    gamma = number("gamma", gamma)
+    gamma, episodes = number("gamma", gamma), None if episodes is None else whole("episodes", episodes)
     algorithms = [algorithms] if isinstance(algorithms, str) else algorithms
     for algorithm in algorithms:
         method_named(algorithm, CONTROL)
@@ -72,8 +76,6 @@ def solve(
         most = task.states * MOST_OUTCOMES // task.outcome_count
         cause = f"the task has {task.states:,} states, over the limit of {most:,} for solving it exactly"
         raise InputError(cause, "floor", env.scenario.source)
-    usual = min(max(EPISODES_PER_STATE * task.states, LEAST_EPISODES), MOST_EPISODES)
-    episodes = usual if episodes is None else whole("episodes", episodes)
     model, outcomes = task.model()
     reward = outcomes.mean(outcomes.events.reward(env.rewards))
     counted = [outcomes.mean(x) for x in (outcomes.events.delivery, outcomes.violation, outcomes.events.time)]
@@ -94,13 +96,19 @@ def solve(
         gap = (best_value - value) / abs(best_value) if abs(best_value) > 1e-9 else None
         return Score(value, delivered, violations, ticks, gap)
 
-    learners = {}
+    optimum, learners = score(best), {}
+    if episodes is None:
+        affordable = min(EPISODES_PER_STATE * task.states, round(MOST_TICKS / optimum.ticks, -2), MOST_EPISODES)
+        episodes = int(max(affordable, LEAST_EPISODES))
+    alpha: Rate = 1.0 if (outcomes.chance.max(axis=2) == 1).all() else NOISY_ALPHA
+    begun, total = itertools.count(), episodes * len(algorithms)
     for algorithm in algorithms:
-        run = learn(_Restarts(env), algorithm, episodes, gamma=gamma, seed=seed, **TRAINING)
+        restarting = _Restarts(env, on_reset=lambda: progress(next(begun), total))
+        run = learn(restarting, algorithm, episodes, alpha=alpha, gamma=gamma, seed=seed, **TRAINING)
         assert run.q is not None
         learners[algorithm] = score(exact.any_best(np.where(model.allowed, run.q, -np.inf)))
 
-    return Solution(env, q, best, score(best), learners, episodes, _route(task, outcomes, q), score)
+    return Solution(env, q, best, optimum, learners, episodes, _route(task, outcomes, q), score)
 
 
 def _route(task: DeliveryTask, outcomes: Outcomes, q: Floats) -> list[int]:
@@ -119,16 +127,19 @@ def _route(task: DeliveryTask, outcomes: Outcomes, q: Floats) -> list[int]:
 
 
 class _Restarts(gymnasium.Wrapper[int, int, int, int]):
-    """Begin most episodes in a state that some earlier one has reached."""
+    """Begin most episodes in a state that an earlier one has reached: each in turn, the latest found first."""
 
-    def __init__(self, env: DeliveryEnv) -> None:
+    def __init__(self, env: DeliveryEnv, on_reset: Callable[[], None]) -> None:
         super().__init__(env)
+        self._on_reset, self._turn = on_reset, 0
         self._reached: list[int] = []
         self._known: set[int] = set()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        self._on_reset()
         if self._reached and self.np_random.random() < RESTART_SHARE:
-            options = {"state": self._reached[self.np_random.integers(len(self._reached))]}
+            self._turn = (self._turn or len(self._reached)) - 1
+            options = {"state": self._reached[self._turn]}
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: int) -> Any:

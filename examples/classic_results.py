@@ -10,6 +10,7 @@ import argparse
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import aisleguard
@@ -124,7 +125,7 @@ def chart_baird(axes):
 
 
 def chart_delivery(axes):
-    counts = [5000, 10_000, 20_000]
+    counts = [3000, 10_000, 25_000]
     solutions = [aisleguard.solve(episodes=count) for count in counts]
     for (algorithm, score), marker in zip(solutions[-1].learners.items(), "o+x", strict=True):
         axes.plot(counts, [-s.learners[algorithm].value for s in solutions], f"{marker}-", label=algorithm)
@@ -148,7 +149,8 @@ def main():
     for axes in figure.axes:
         axes.legend(frameon=False)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(arguments.out)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "classic"}):
+        figure.savefig(arguments.out)
     print(f"Wrote {arguments.out}")
 
 

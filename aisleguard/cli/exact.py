@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aisleguard.cli.app import ScenarioArgument, app, console, errors
+from aisleguard.cli.app import ScenarioArgument, app, console, errors, progress_bar
 from scenarios.builtins import DEFAULT
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def solve(
 
     groups = {"all": list(CONTROL), "none": []}
     names = [name for given in algorithm or solving.MISSION_LEARNERS for name in groups.get(given, [given])]
-    with errors.status("Solving and training"):
+    with progress_bar("Training") as progress:
         solution = solving.solve(
             scenario,
             algorithms=list(dict.fromkeys(names)),
@@ -52,6 +52,7 @@ def solve(
             pick=pick,
             drop=drop,
             seed=seed,
+            progress=progress,
         )
     if not as_json:
         _show(solution)
@@ -105,8 +106,8 @@ def _show(solution: "Solution") -> None:
         console.print(f"\nEach learner's greedy policy after {solution.episodes:,} episodes, scored exactly.")
     if solution.optimum.delivered < 0.99 or solution.optimum.violations > 0.01:
         console.print(
-            "\nEven the best policy fails here. Either the battery cannot last the job, or the rewards favour failing:"
-            " aisleguard check and aisleguard audit-reward tell which."
+            "\nEven the best policy fails here. Either the battery cannot last the job (with the supervisor's reserve,"
+            " if that is on), or the rewards favour failing: aisleguard check and aisleguard audit-reward tell which."
         )
 
 
@@ -124,9 +125,8 @@ def audit_reward(scenario: ScenarioArgument = DEFAULT, as_json: JsonOption = Fal
     if as_json:
         print(json.dumps({"format": 1, **vars(audit), "faults": [fault._asdict() for fault in audit.faults]}, indent=2))
         return
-    sample = ", a sample of this floor's" if audit.sampled else ""
     if audit.jobs:
-        console.print(f"{loaded.spec.name}: solved {audit.jobs:,} single-robot trips exactly{sample}.", soft_wrap=True)
+        console.print(f"{loaded.spec.name}: solved {audit.jobs:,} single-robot trips exactly.", soft_wrap=True)
     for finding in audit.findings:
         console.print(f"Finding: {finding.text}", soft_wrap=True)
     if not audit.findings:

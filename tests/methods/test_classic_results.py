@@ -23,7 +23,7 @@ def test_random_walk_off_policy(algorithm):
 
 def test_cliff_walking():
     def online(algorithm, alpha):
-        return np.mean([cliff(algorithm, alpha, seed).returns[100:] for seed in range(3)])
+        return np.mean([cliff(algorithm, alpha, seed, 300).returns[100:] for seed in range(3)])
 
     q, env = cliff("q-learning", 0.5, 0).q, gymnasium.make("CliffWalking-v1", max_episode_steps=100)
     (state, _), total, terminated, truncated = env.reset(), 0, False, False

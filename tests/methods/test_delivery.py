@@ -92,10 +92,11 @@ def test_the_supervisor_keeps_a_random_agent_safe(scenario_file, fleet):
 
 
 def test_the_optimum_by_hand(scenario_file):
-    # One move to the pick, four to the charger, four ticks there (3 + 4 * 2 is one more than needed), nine to the drop.
+    # One move to the pick, seven to the charger, three ticks there (from 2 units to 8), six to the drop.
     solution = aisleguard.solve(algorithms=[])
-    assert solution.optimum[:4] == pytest.approx((-18, 1, 0, 18))
-    assert [solution.env.decode(state)[:2] for state in solution.route].count((2, 0)) == 5
+    assert solution.optimum[:4] == pytest.approx((-17, 1, 0, 17))
+    assert [solution.env.decode(state)[:2] for state in solution.route].count((5, 0)) == 4
+    assert aisleguard.solve(algorithms=[], supervised=True).optimum.delivered == 1
     stalling = aisleguard.solve(scenario_file("H.P..D", fleet={"stall": 0.2}), algorithms=[])
     assert stalling.optimum.value == pytest.approx(-5 / 0.8)
     assert aisleguard.solve(scenario_file("H.PD"), gamma=0.5, algorithms=[]).optimum.value == pytest.approx(-1.75)
@@ -115,9 +116,9 @@ def test_the_optimum_is_what_playing_it_returns(scenario_file):
 
 def test_the_mission_learners_come_within_two_per_cent(cli):
     result = json.loads(cli("solve", "--json").stdout)
-    assert result["optimum"]["value"] == pytest.approx(-18)
+    assert result["optimum"]["value"] == pytest.approx(-17)
     assert list(result["learners"]) == ["sarsa-lambda", "expected-sarsa", "q-learning"]
-    assert all(score["value"] >= -18 * 1.02 for score in result["learners"].values())
+    assert all(score["value"] >= -17 * 1.02 for score in result["learners"].values())
 
 
 @pytest.mark.parametrize("algorithm", CONTROL)
@@ -130,7 +131,7 @@ def test_every_learner_delivers(scenario_file, algorithm):
 def test_every_predictor_finds_the_best_policys_value(algorithm):
     solution = aisleguard.solve(algorithms=[])
     run = aisleguard.predict(solution.env, solution.policy, algorithm, 60, alpha=0.8)
-    assert run.v[solution.env.task.first_state] == pytest.approx(-18, abs=0.01)
+    assert run.v[solution.env.task.first_state] == pytest.approx(-17, abs=0.01)
 
 
 def test_an_impossible_job_is_said_to_be(scenario_file, cli):
