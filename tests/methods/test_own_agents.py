@@ -163,3 +163,10 @@ def test_workers_find_a_package_in_the_current_folder_and_report_its_errors(stud
     done = cli("evaluate", study("", "lab.routing:Mine"), "--seeds", 2, "--jobs", 2)
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert "rank() raised ZeroDivisionError" in done.stderr and "routing.py, line 3" in done.stderr
+
+
+def test_a_study_trains_it_and_evaluates_what_it_learned(study, tmp_path):
+    untrained_it_flees = LEARNER.replace("return -view", "return (1 if self.weights.any() else -1) * -view")
+    results = aisleguard.evaluate(study(untrained_it_flees), jobs=1, out=tmp_path / "run")
+    assert sum(row["steps"] for row in results.training) >= 200
+    assert all(shift["delivered"] > 5 for shift in results.shifts)
