@@ -1,16 +1,22 @@
 """CPU time and peak memory of `aisleguard check` on large, small and oversized inputs. Needs the dev extra and Unix."""
 
+import io
 import os
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import openpyxl
+from openpyxl.utils.datetime import to_excel
+
 FLOOR = 'map = """\n' + "P" * 500 + "\n" + "." * 500 + "\n" + "D" * 500 + '\n"""'
 SMALL_FLOOR = 'map = "P..D."'
 HEADER = ["order", "time", "sku", "quantity", "pick", "drop"]
+SHEET = "xl/worksheets/sheet1.xml"
 ISO, LOCAL = "%Y-%m-%dT%H:%M:%S+01:00", "%m/%d/%Y %I:%M:%S %p"
 
 
@@ -28,14 +34,24 @@ def write_csv(path: Path, rows: int, spelling: str) -> None:
 
 
 def write_xlsx(path: Path, rows: int) -> None:
-    import openpyxl
-
-    workbook = openpyxl.Workbook(write_only=True)
-    sheet = workbook.create_sheet()
-    sheet.append(HEADER)
-    for row in orders(rows):
-        sheet.append(row)
-    workbook.save(path)
+    """The library writes one row, with its date style. The rest are written as XML, which is ten times quicker."""
+    workbook, template = openpyxl.Workbook(), io.BytesIO()
+    workbook.active.append(HEADER)
+    workbook.active.append(next(orders(1)))
+    workbook.save(template)
+    with zipfile.ZipFile(template) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as out:
+        for name in set(source.namelist()) - {SHEET}:
+            out.writestr(name, source.read(name))
+        xml = source.read(SHEET)
+        with out.open(SHEET, "w") as sheet:
+            sheet.write(xml[: xml.index(b'<row r="2"')])
+            for n, (order, moment, sku, quantity, pick, drop) in enumerate(orders(rows), 2):
+                text = [f' t="inlineStr"><is><t>{value}</t></is>' for value in (sku, pick, drop)]
+                when = f' s="1"><v>{to_excel(moment)}</v>'
+                cells = f"><v>{order}</v>", when, text[0], f"><v>{quantity}</v>", *text[1:]
+                row = "".join(f'<c r="{column}{n}"{cell}</c>' for column, cell in zip("ABCDEF", cells, strict=True))
+                sheet.write(f'<row r="{n}">{row}</row>'.encode())
+            sheet.write(xml[xml.index(b"</sheetData>") :])
 
 
 def write_lines(path: Path, first: str, line: str, count: int) -> None:
@@ -63,7 +79,7 @@ def main(folder: Path) -> None:
     for rows, name, spelling in ((100_000, "ISO", ISO), (1_000_000, "ISO", ISO), (1_000_000, "local", LOCAL)):
         write_csv(log, rows, spelling)
         measure(f"{rows:,} rows, CSV, {name} dates", folder, FLOOR, log)
-    for rows in (100_000, 1_000_000) if "--xlsx" in sys.argv else ():  # writing these takes minutes
+    for rows in (100_000, 1_000_000):
         write_xlsx(workbook, rows)
         measure(f"{rows:,} rows, XLSX", folder, FLOOR, workbook)
     write_lines(text, "P" + "." * 1998 + "D", "." * 2000, 1999)

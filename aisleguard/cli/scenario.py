@@ -1,6 +1,10 @@
 """Commands about scenario files."""
 
+import gc
 import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +17,28 @@ from scenarios.errors import InputError
 SAMPLE = TEMPLATE.with_name("sample")
 
 
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Most of a check is imports. They leave no garbage worth collecting, and nothing here multiplies matrices."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @app.command()
 def check(
     scenario: ScenarioArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print the resolved scenario.")] = False,
 ) -> None:
     """Validate a scenario without running it, and explain what cannot work."""
-    from aisleguard.findings import findings
-    from scenarios.load import load
-    from scenarios.overview import overview
+    with _quick_imports():
+        from aisleguard.findings import findings
+        from scenarios.load import load
+        from scenarios.overview import overview
 
     loaded = load(scenario)
     if as_json:

@@ -18,11 +18,10 @@ ZONE_NAMES = {  # by hours ahead of UTC
 }  # fmt: skip
 ZONE_HOURS = {name: hours for hours, names in ZONE_NAMES.items() for name in names.split()}
 _TAIL = r"(?:[.,](\d+))?)? ?(?:([AaPp])\.? ?[Mm]\.?(?![A-Za-z]))? ?(?:Uhr|h)?(.*)"
-_TIMES = (
-    re.compile(r"(.*?)(?<![\d:+])(\d{1,4}):(\d\d)(?::(\d\d)" + _TAIL),
-    re.compile(r"(.+\d\.?[ ,T-]+|(?=\d\d?\.\d\d\.\d\d$)|(?=\d\d?h))(\d\d?)[.h](\d\d)(?:\.(\d\d)" + _TAIL),
-)
-COMPACT_STAMP = re.compile(rf"({COMPACT.pattern})[T _]?([01]\d|2[0-3])([0-5]\d)(?:([0-5]\d){_TAIL}")
+_CLOCK = re.compile(r"(\d{1,4})([:.h])(\d\d)(?:\2(\d\d)" + _TAIL)
+_WITHOUT_COLONS = re.compile(r"(.+\d\.?[ ,T-]+|(?=\d\d?h))(\d\d?[.h]\d\d.*)")
+_DOTTED = re.compile(r"\d\d?\.\d\d\.\d\d")
+COMPACT_STAMP = re.compile(rf"({COMPACT.pattern})[T _]?([01]\d|2[0-3])([0-5]\d)([0-5]\d)?(\D.*)?")
 SIX_DIGITS = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)")
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+−])(0?\d|1[0-4])(?::?([0-5]\d))?(?: ?[\[(]?[A-Za-z_/ ]+[\])]?)?")
 
@@ -31,23 +30,37 @@ def split_stamp(text: str, dated: bool = True) -> tuple[str, float | None, str]:
     """The date as written, the seconds since its midnight, and the zone as written. Any may be absent."""
     if len(text) > 100:
         return text, None, ""
-    if found := _TIMES[0].fullmatch(text):
-        parts = found.groups()
+    before, colon, _ = text.partition(":")
+    day = before.rstrip("0123456789")
+    if colon and not day.endswith("+"):
+        time = text[len(day) :]
     elif found := COMPACT_STAMP.fullmatch(text):
-        parts = found.groups()[:1] + found.groups()[4:]
-    elif (found := _TIMES[1].fullmatch(text)) and (found[1] or not dated or "h" in text):
-        parts = found.groups()
+        day, time = found[1], f"{found[5]}:{found[6]}:{found[7] or '00'}{found[8] or ''}"
+    elif found := _WITHOUT_COLONS.fullmatch(text):
+        day, time = found.groups()
     elif found := SIX_DIGITS.fullmatch(text):
-        parts = ("", *found.groups(), None, None, "")
+        day, time = "", ":".join(found.groups())
+    elif not dated and _DOTTED.fullmatch(text):
+        day, time = "", text
     else:
         return text, None, ""
-    day, hours, minutes, seconds, fraction, half, zone = parts
-    hour, minute, second = int(hours), int(minutes), float(f"{seconds or 0}.{fraction or 0}")
-    if minute > 59 or second >= 61 or (half and hour > 12) or (day and (hour, minute, second) > (24, 0, 0)):
+    seconds, zone = _time_of_day(time)
+    if seconds is None or (day and seconds > DAY_S):  # without a date, it may be a duration
         raise ValueError(f"{quoted(text)} is not a time of day")
+    return day.rstrip(" ,T_-"), seconds, zone
+
+
+@lru_cache(maxsize=2 * DAY_S)
+def _time_of_day(text: str) -> tuple[float | None, str]:
+    if not (found := _CLOCK.fullmatch(text)):
+        return None, ""
+    hours, _, minutes, seconds, fraction, half, zone = found.groups()
+    hour, minute, second = int(hours), int(minutes), float(f"{seconds or 0}.{fraction or 0}")
+    if minute > 59 or second >= 61 or (half and hour > 12):
+        return None, ""
     if half:
         hour = hour % 12 + 12 * (half in "Pp")
-    return day.rstrip(" ,T_-"), hour * 3600 + minute * 60 + second, zone.strip()
+    return hour * 3600 + minute * 60 + second, zone.strip()
 
 
 @lru_cache(maxsize=256)

@@ -2,9 +2,11 @@
 
 import re
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +18,7 @@ from warehouse.arrays import Ints
 
 T = TypeVar("T")
 HEADER_ROWS = 100  # how far down the header may be
+BATCH_ROWS = 256
 MOST_COLUMNS = 16_384
 TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt\w*|итого|合计|合計)\W*(\d.*)?", re.IGNORECASE)
 UNIT = re.compile(r"|-+|[\[(]?(s|sec|seconds|m|metres|meters|cells|[ymdhs]+([-/.: ][ymdhs]+)+)[\])]?", re.IGNORECASE)
@@ -158,42 +161,54 @@ def _missing_column(header: _Header, layout: Layout) -> InputError:
 
 
 def _read_body(header: _Header) -> Table:
-    width, places = len(header.cells), {role: places[0] for role, places in header.places.items()}
-    stores: list[tuple[int, dict[str, int], array[int]]] = [(place, {}, array("i")) for place in places.values()]
-    numbers, notes, first, probe = array("i"), [], None, stores[0][0]
-    last: list[str] = []
-    for number, row in islice(header.sheet.rows(header.separator), header.number, None):
-        if len(row) != width:
-            if any(map(tidy, row[width:])):
-                cause = f"it has {len(row)} cells and the header has {width}, so its columns cannot be told apart"
-                raise InputError(f"{cause}: {quoted(header.separator.join(row))}", f"row {number}")
-            row += [""] * (width - len(row))
-        if number == header.number + 1 and _holds_units([tidy(row[place]) for place in places.values()]):
-            notes.append(f"row {number} holds units, and was left out")
-            continue
-        if tidy(row[probe]) in ("", header.cells[probe]):
-            cells = [tidy(cell) for cell in row[:width]]
-            if cells == header.cells or not any(cells):  # the header comes again where exports were joined
-                continue
+    places = {role: places[0] for role, places in header.places.items()}
+    stores = [(place, defaultdict[str, int](count().__next__), array("i")) for place in places.values()]
+    numbers, notes, first, last = array("i"), list[str](), list[str](), list[str]()
+    for batch_numbers, rows in _batches(header, list(places.values()), notes):
+        numbers.extend(batch_numbers)
         for place, known, codes in stores:
-            codes.append(known.setdefault(row[place], len(known)))
-        numbers.append(number)
-        first, last = first or row, row
+            codes.extend(map(known.__getitem__, map(itemgetter(place), rows)))
+        first, last = first or rows[0], rows[-1]
     new_gap = any(not tidy(last[place]) and codes.count(codes[-1]) == 1 for place, _, codes in stores if last)
     if new_gap and TOTAL.fullmatch(next(filter(None, map(tidy, last)))):
         notes.append(f"row {numbers.pop()} is a total, and was left out")
         for _, known, codes in stores:
             if codes.pop() not in codes:
                 known.popitem()
-    if first is None or not numbers:
+    if not numbers:
         raise InputError("there are no rows under the header", f"row {header.number}")
     row_numbers = np.asarray(numbers)
     columns = {
-        role: Column(header.cells[place], [tidy(text) for text in known], np.asarray(codes), row_numbers)
+        role: Column(header.cells[place], list(map(tidy, known)), np.asarray(codes), row_numbers)
         for role, (place, known, codes) in zip(places, stores, strict=True)
     }
     unused = {name: tidy(first[i]) for i, name in enumerate(header.cells) if i not in places.values()}
     return Table(columns, row_numbers, header.separator, unused, notes)
+
+
+def _batches(header: _Header, places: list[int], notes: list[str]) -> Iterator[tuple[list[int], list[list[str]]]]:
+    """The rows that hold data, as wide as the header, with their numbers."""
+    width, probe, numbers, rows = len(header.cells), places[0], [], []
+    for number, row in islice(header.sheet.rows(header.separator), header.number, None):
+        if len(row) != width:
+            if any(map(tidy, row[width:])):
+                cause = f"it has {len(row)} cells and the header has {width}, so its columns cannot be told apart"
+                raise InputError(f"{cause}: {quoted(header.separator.join(row))}", f"row {number}")
+            row += [""] * (width - len(row))
+        if not row[probe][:1].isdigit():  # which settles it quickly for a time
+            cells = [tidy(cell) for cell in row[:width]]
+            if cells == header.cells or not any(cells):  # the header comes again where exports were joined
+                continue
+            if number == header.number + 1 and _holds_units([cells[place] for place in places]):
+                notes.append(f"row {number} holds units, and was left out")
+                continue
+        numbers.append(number)
+        rows.append(row)
+        if len(rows) == BATCH_ROWS:
+            yield numbers, rows
+            numbers, rows = [], []
+    if rows:
+        yield numbers, rows
 
 
 def _holds_units(cells: list[str]) -> bool:

@@ -10,7 +10,7 @@ import re
 import sys
 import zipfile
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,9 @@ def limit(memory: int, cpu_s: int) -> None:
 def as_text(cell: Any) -> str:
     kind = type(cell)
     if kind is float:
-        return repr(cell).removesuffix(".0")
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e16 else repr(cell)
+    if kind is datetime:
+        return datetime.isoformat(cell, " ")
     if kind is date:  # also how a moment at midnight arrives
         return f"{cell} 00:00:00"
     if kind is timedelta:
