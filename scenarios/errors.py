@@ -32,3 +32,7 @@ def quoted(text: str) -> str:
     """A user's value for a message: short, and with no character that a terminal would act on."""
     shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text[:SHOWN_CHARACTERS])
     return f'"{shown}{"…" * (len(text) > SHOWN_CHARACTERS)}"'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

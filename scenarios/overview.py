@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from scenarios.errors import counted
 from scenarios.scenario import Scenario
 from warehouse.arrays import Ints
 from warehouse.demand import Replay, Saturated
@@ -61,11 +62,11 @@ def caveats(scenario: Scenario) -> list[str]:
 def _log_lines(scenario: Scenario, name: str) -> Iterator[str]:
     log, start = scenario.logs[name], scenario.log_starts.get(name)
     first, last = float(log.created_s[0]), float(log.created_s[-1])
-    read = f"Read {len(log.pick):,} orders from {scenario.demand_spec(name).file}"
+    read = f"Read {counted(len(log.pick), 'order')} from {scenario.demand_spec(name).file}"
     yield f"{read}, over {_duration(last - first)} from {_moment(first, start)}"
     hours = Replay(log, HOUR_S)
     opens = log.created_s[hours.window_bounds[hours.window_sizes.argmax()]] // HOUR_S * HOUR_S
-    yield f"Busiest hour: {hours.window_sizes.max():,} orders from {_moment(opens, start)}"
+    yield f"Busiest hour: {counted(hours.window_sizes.max(), 'order')} from {_moment(opens, start)}"
     yield f"Busiest picks: {_busiest(scenario, log.pick)}"
     yield f"Busiest drops: {_busiest(scenario, log.drop)}"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError
+from scenarios.errors import InputError, counted
 from scenarios.files import Encoding, Folder, read_text
 from scenarios.floors import spreadsheet
 from scenarios.floors.frame import Frame, squares_touched
@@ -49,7 +49,7 @@ def resolve_floor(spec: ScenarioSpec, folder: Folder) -> list[str]:
         wanted += read_station_table(floor, folder, frame, notes)
     spec.stations = place_stations(grid, frame, wanted, floor.snap_m, notes)
     if dropped := drop_pockets(grid):
-        notes.append(f"{dropped:,} free cells that no station can reach were dropped.")
+        notes.append(f"Dropped {counted(dropped, 'free cell')} that no station can reach.")
     for number, zone in enumerate(spec.zones, 1):
         _place_zone(zone, grid, frame, f"zones[{number}]", notes)
     text = np.pad(grid, ((0, 0), (0, 1)), constant_values=b"\n").tobytes().decode()

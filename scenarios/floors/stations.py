@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError, quoted
+from scenarios.errors import InputError, counted, quoted
 from scenarios.floors.frame import HAIR, Frame
 from scenarios.floors.pockets import largest_area
 from scenarios.floors.text import Grid
@@ -114,7 +114,8 @@ def _on_open_floor(grid: Grid, frame: Frame, wanted: list[Wanted], snap_m: float
         if gap_m > snap_m + HAIR or ground != b"#":
             cause += f". The nearest open cell is at {_position(moved[index], frame)}, {gap_m:.2f} m away"
             raise station.error(cause + "; floor.snap_m moves stations that far" * (ground == b"#"))
-    notes.append(f"{len(blocked):,} stations were moved off obstacles, by up to {np.max(gaps) * frame.side_m:.2f} m.")
+    farthest_m = np.max(gaps) * frame.side_m
+    notes.append(f"Moved {counted(len(blocked), 'station')} off obstacles, by up to {farthest_m:.2f} m.")
     return moved
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError, quoted, suggestion
+from scenarios.errors import InputError, counted, quoted, suggestion
 from scenarios.files import Encoding, Folder
 from scenarios.names import Names, name_key
 from scenarios.orders.times import Times, read_times
@@ -67,7 +67,7 @@ def read_order_log(demand: DemandSpec, place: str, folder: Folder, stations: Sta
         orders = Arrivals(times.seconds, picks, drops)
         if demand.group_by is not None:
             orders = _grouped(orders, table.columns["group"], stations.floor)
-            notes.append(f"{len(picks):,} lines make {len(orders.pick):,} orders")
+            notes.append(f"{counted(len(picks), 'line')} made {counted(len(orders.pick), 'order')}")
     # Orders of one moment are sorted too, so that the order of the rows changes nothing.
     orders = _taken(orders, np.lexsort(orders[::-1]))
     if demand.hours is not None:

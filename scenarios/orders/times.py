@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.errors import InputError, quoted
+from scenarios.errors import InputError, counted, quoted
 from scenarios.orders import clock, dates
 from scenarios.orders.clock import DAY_S
 from scenarios.schema import LARGEST, DemandSpec
@@ -57,7 +57,9 @@ def read_times(table: Table, demand: DemandSpec, notes: list[str]) -> Times:
     elif unzoned.any():
         ahead_s[unzoned], doubtful = clock.local_offsets(wall_s[unzoned], demand.timezone)
         if doubtful:
-            notes.append(f"{doubtful:,} rows fall in an hour when the clocks changed, and were read as before it")
+            notes.append(
+                f"the earlier offset was used for {counted(doubtful, 'row')} in an hour when the clocks changed"
+            )
     seconds = wall_s - np.nan_to_num(ahead_s)
     return Times(seconds, dated=True, stamped=True, ahead_s=float((wall_s - seconds)[seconds.argmin()]))
 

@@ -35,7 +35,7 @@ def limit(memory: int, cpu_s: int) -> None:
 def as_text(cell: Any) -> str:
     kind = type(cell)
     if kind is float:
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e16 else repr(cell)
+        return f"{cell:.15g}"  # the digits that a spreadsheet shows
     if kind is datetime:
         return datetime.isoformat(cell, " ")
     if kind is date:  # also how a moment at midnight arrives
@@ -74,7 +74,7 @@ def unpack(path: Path, out: Path, wanted: str | None, grid_cells: int | None) ->
             known = ", ".join(repr(sheet.name) for sheet in sheets[:20])
             raise RefusalError(f"there is no sheet {wanted!r}. It has {known}")
     for number, name in enumerate(names):
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=bool(grid_cells) and path.suffix.lower() != ".ods")
         with (out / f"{number}.csv").open("w", encoding="utf-8", newline="") as file:
             if sheet.start is not None:
                 rows = grid_rows(sheet, path, grid_cells) if grid_cells else sheet.iter_rows(preserve_errors=True)
@@ -90,7 +90,8 @@ def main() -> None:
     except RefusalError as error:
         print(json.dumps({"error": str(error)}))
     except (CalamineError, OSError) as error:
-        print(json.dumps({"error": f"cannot be read as a workbook: {error}"}))
+        advice = ". Delete any stray cells far from the rest" * ("limit" in str(error))
+        print(json.dumps({"error": f"cannot be read as a workbook: {error}{advice}"}))
 
 
 if __name__ == "__main__":

@@ -28,10 +28,13 @@ def _unpack(path: Path, out: str, sheet: str | None, grid: bool) -> list[str]:
     job_text = json.dumps({**job, "memory": memory, "cpu_s": limits.WORKBOOK_CPU_S})
     command = [sys.executable, "-P", str(Path(__file__).with_name("unpack.py"))]
     done = subprocess.run(command, input=job_text.encode(), capture_output=True, check=False)
+    complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if done.returncode == 1 and not complaint.startswith("MemoryError"):  # an exception; a limit ends it by a signal
+        raise InputError(f"cannot be read as a workbook: {complaint}")
     if done.returncode:
         cells = f"{limits.CELLS:,} cells and " * grid
         raise InputError(
-            f"the workbook is damaged, or past the limit of {cells}{memory / 1e9:g} GB of memory."
+            f"the workbook is past the limit of {cells}{memory / 1e9:g} GB of memory."
             " Delete any stray cells far from the rest, or save it as CSV"
         )
     answer = json.loads(done.stdout)

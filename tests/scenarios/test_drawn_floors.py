@@ -96,4 +96,4 @@ def test_the_cell_limit(desk, monkeypatch):
 def test_pockets_that_no_station_can_reach_are_dropped(desk):
     scenario = desk.load(floor={"file": desk.write("a.txt", "P.#.X\n..##.\nD#.##\n.#..#\n..#.#")})
     assert scenario.floor.rows == ("P.###", "..###", "D####", ".####", "..###")
-    assert scenario.notes == ["7 free cells that no station can reach were dropped."]
+    assert scenario.notes == ["Dropped 7 free cells that no station can reach."]

@@ -109,7 +109,7 @@ def test_days_are_spread_over_their_hours_and_the_user_is_told(desk):
     scenario = desk.load(demand=[{"file": "log.csv", "hours": [8.5, 17]}])
     (caveat,) = caveats(scenario)
     assert "from 08:30 to 17:00. This hides peaks" in caveat
-    assert "    Busiest hour: 1 orders from Thu 14 Mar 2024 08:30" in overview(scenario)
+    assert "    Busiest hour: 1 order from Thu 14 Mar 2024 08:30" in overview(scenario)
     assert caveats(desk.load()) == []
 
 

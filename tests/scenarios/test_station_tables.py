@@ -71,7 +71,7 @@ def test_places_on_a_rack_move_to_the_nearer_aisle_when_asked(desk):
     )
     scenario = desk.load(floor=floor(desk, content, snap_m=0.75))
     assert scenario.floor.rows == ("..P..", ".###.", "..D..")
-    assert scenario.notes == ["2 stations were moved off obstacles, by up to 0.75 m."]
+    assert scenario.notes == ["Moved 2 stations off obstacles, by up to 0.75 m."]
 
 
 BAD = {

@@ -63,7 +63,7 @@ def test_time_zones(desk):
     assert 'row 3, column "time": "2024-01-10 09:01" lacks a time zone' in refusal(desk, mixed)
     assert seconds(desk, mixed, timezone="Europe/Berlin") == [0, 60]
     repeated = desk.load(demand=demand(desk, ["2024-10-27 02:30", "2024-10-27 04:00"], timezone="Europe/Berlin"))
-    assert "1 rows fall in an hour when the clocks changed" in repeated.notes[0]
+    assert "1 row in an hour when the clocks changed" in repeated.notes[0]
 
 
 def test_day_and_month_are_settled_by_the_whole_column_or_by_the_user(desk):
