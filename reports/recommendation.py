@@ -48,7 +48,7 @@ def _reason(results: Results, chosen: str, passed: list[str], plain: str | None)
     for rival in [plain] if plain else passed:
         if gains := _gains(results, chosen, rival):
             name = "plain shortest paths" if plain else rival
-            text = f"It passes every gate, and beats {name} on {listed(list(gains.values()))}."
+            text = f"It passes every gate, and beats {name} on {listed(list(gains.values()), 'and on')}."
             if losses := _gains(results, rival, chosen):
                 return f"{text} The other is ahead on {listed(list(losses.values()))}."
             is_level = plain and all(condition != "deployed" for condition, _ in gains)

@@ -15,11 +15,8 @@ NOTHING_UNDER_THE_LINE = {
 }
 
 
-def judge(
-    scenario: Record, shifts: Sequence[Record], training: Sequence[Record], delays_s: Delays | None = None
-) -> list[Record]:
-    """Give `delays_s` wherever a go is acted on: without them a growing backlog goes unseen."""
-    return [_judge_agent(agent["name"], scenario, shifts, training, delays_s or {}) for agent in scenario["agents"]]
+def judge(scenario: Record, shifts: Sequence[Record], training: Sequence[Record], delays_s: Delays) -> list[Record]:
+    return [_judge_agent(agent["name"], scenario, shifts, training, delays_s) for agent in scenario["agents"]]
 
 
 def _judge_agent(
@@ -41,8 +38,8 @@ def _judge_agent(
                 failures.insert(0, f"{gate.demand}: {_reason(gate, deployed)}")
             elif gate.status != "holds":
                 (failures if gate.status == "fails" else doubts).append(f"{gate.demand}: {_reason(gate, deployed)}")
-        delays, shift_s = delays_s.get((agent, demand["name"], "deployed")), scenario["evaluation"]["shift_s"]
-        if delays and is_steady(demand) and (growth := backlog_growth(deployed, delays, shift_s)):
+        delays, shift_s = delays_s[agent, demand["name"], "deployed"], scenario["evaluation"]["shift_s"]
+        if is_steady(demand) and (growth := backlog_growth(deployed, delays, shift_s)):
             unsettled.append(
                 f"{demand['name']}: the backlog grows by {growth:.0%} of the orders in a shift, so the site may be"
                 " overloaded. Raise evaluation.shift_s to see whether it settles."
