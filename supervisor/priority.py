@@ -6,15 +6,18 @@ from warehouse.compiled import helper
 from warehouse.state import Robot, World
 
 # Least first. A robot in a one-lane stretch goes before one that has room to give way, unless that one is overdue.
-STANDING, GOING_HOME, WORKING, PRESSED, LEAVING_DEAD_END, RECALLED, EVACUATING = range(7)
+STANDING, GOING_HOME, WORKING, PRESSED, LEAVING_POCKET, RECALLED, EVACUATING = range(7)
 RANK_SHIFT = 48
 SENIORITY = (1 << RANK_SHIFT) - 1
 
 
 @helper
 def ordinary_rank(world: World, robot: Robot, watch: Watch) -> int:
-    if world.next_cell[robot.cell, watch.first_choice] == world.way_out[robot.cell]:
-        return LEAVING_DEAD_END
+    # Being pushed into a pocket later earns nothing, or two robots could take turns at undoing each other's progress.
+    target_number = world.pockets[robot.target, 0]
+    watch.leaving = watch.leaving and not world.pockets[robot.cell, 1] <= target_number < world.pockets[robot.cell, 2]
+    if watch.leaving:
+        return LEAVING_POCKET
     if robot.order == NONE and not robot.needs_charge:
         return GOING_HOME
     return int(WORKING + (world.narrow[robot.cell] | watch.overdue))

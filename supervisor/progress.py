@@ -25,7 +25,7 @@ def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
     distance = distances[robot.cell]
     if watch.leg != robot.leg:
         watch.leg, watch.standing_ticks, watch.takeovers = robot.leg, 0, 0
-        watch.leg_began, watch.overdue = world.totals[0].tick, False
+        watch.leg_began, watch.leaving, watch.overdue = world.totals[0].tick, True, False
         watch.nearest, watch.hand_back_at = np.inf, NO_TAKEOVER
     if distance < watch.nearest:
         watch.nearest, watch.fruitless_ticks, watch.blocked_ticks = distance, 0, 0

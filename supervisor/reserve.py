@@ -82,16 +82,10 @@ class Reserve:
         """
         floor, fleet = self._site.floor, self._site.fleet
         others = math.ceil(fleet.robots / len(floor.chargers)) - 1
-        depth = max(self._dead_end_depth(cell) for cell in floor.chargers)
+        depth = int(self._site.open_layout.pockets.lane[floor.chargers].max())
         changeover = (2 * STANDOFF + 4 * depth + POLL_TICKS) * fleet.ticks_per_move
         load = min(others * fleet.peak_w / max(fleet.charge_w, 1e-9), MOST_LOAD)
         return 1.5 * max(others, 1) * changeover * self.peak_wh / (1 - load)
-
-    def _dead_end_depth(self, cell: int) -> int:
-        depth = 0
-        while (cell := self._site.floor.way_out[cell]) != NONE:
-            depth += 1
-        return depth
 
     def _waiting_wh(self) -> float:
         """For a detour, for going on to another charger, for the queue, and for robots that stand in the way."""

@@ -16,6 +16,7 @@ class Watch(Record):
 
     leg: int
     leg_began: int
+    leaving: bool  # it is still in the pocket where its leg began, and its target is not
     overdue: bool  # it has been held up for long on this leg
     priority: int  # see supervisor.priority
     first_choice: int
@@ -39,9 +40,10 @@ class Watch(Record):
     yields_to: int
     lent_priority: int
     way_back: int  # its first step
+    blocked_cell: int  # where the robot that it yields to stood a tick ago
     backing_cell: int
     backed_from: int
-    turning_off: bool
+    at_junction: bool
 
 
 @record

@@ -125,6 +125,7 @@ def _access(world: World, supervisor: Supervisor, robot: Robot, cell: int, leade
     if other.mode == DOWN:
         return SHUT
     if other.mode == CHARGING:
-        return FREE if supervisor.watches[leader].guided and first.target != cell else SHUT
+        must_pass = first.target != cell or world.barred[first.cell]
+        return FREE if supervisor.watches[leader].guided and must_pass else SHUT
     senior = supervisor.watches[occupant].priority > supervisor.watches[leader].priority
     return BUSY if other.mode == HANDLING or (senior and other.target == first.target) else FREE

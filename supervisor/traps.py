@@ -22,7 +22,7 @@ def start_backing_out(supervisor: Supervisor, robot: Robot, blocked: Robot) -> N
     if watch.yields_to == NONE and blocked_watch.yields_to == NONE:
         watch.yields_to, watch.lent_priority = blocked.index, blocked_watch.priority | 1
         watch.backing_cell, watch.backed_from, watch.standing_ticks = robot.cell, NONE, 0
-        watch.way_back, watch.turning_off = blocked.cell, False
+        watch.way_back, watch.at_junction = blocked.cell, False
 
 
 @helper
@@ -32,10 +32,12 @@ def keep_backing_out(world: World, supervisor: Supervisor, robot: Robot, watch: 
     if moved:
         watch.backed_from, watch.backing_cell = watch.backing_cell, robot.cell
     busy = robot.mode in (HANDLING, DOWN) or (watch.guided and watch.priority > watch.lent_priority)
-    if busy or (moved and watch.turning_off) or watch.standing_ticks > GIVE_UP_TICKS:
+    turned_off = moved and watch.at_junction and robot.cell != watch.blocked_cell
+    if busy or turned_off or watch.standing_ticks > GIVE_UP_TICKS:
         watch.yields_to = NONE
         return
 
+    watch.blocked_cell = world.robots[watch.yields_to].cell
     watch.lent_priority = max(watch.lent_priority, supervisor.watches[watch.yields_to].priority | 1)
     watch.priority = max(watch.priority, watch.lent_priority)
     watch.guided = watch.guided or supervisor.watches[watch.yields_to].guided
@@ -48,7 +50,7 @@ def keep_backing_out(world: World, supervisor: Supervisor, robot: Robot, watch: 
         if onward and cell != NONE and not world.unsafe[robot.cell, move]:
             preference[move] = _appeal(world, watch, cell) + 0.5 * (move == robot.proposed)
             ways_on += preference[move] > 0
-    watch.turning_off = ways_on > 1
+    watch.at_junction = ways_on > 1
 
 
 @helper

@@ -1,7 +1,6 @@
 """The floor as a graph. Only this file knows that cells have an x and a y."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -60,19 +59,3 @@ class Floor:
 
     def place(self, cell: int) -> tuple[int, int]:
         return int(self.x[cell]), int(self.y[cell])
-
-    @cached_property
-    def way_out(self) -> Ints:
-        """For each cell of a one-lane dead end, the neighbour toward its mouth; NONE elsewhere."""
-        neighbours = np.maximum(self.next_cell[:, 1:], self.prev_cell[:, OPPOSITE[1:]])
-        degree = (neighbours != NONE).sum(axis=1)
-        way_out = np.full(self.cells, NONE, np.int32)
-        tips = np.flatnonzero(degree == 1).tolist()
-        for tip in tips:
-            inner = [cell for cell in neighbours[tip] if cell != NONE and way_out[cell] == NONE]
-            if inner:
-                way_out[tip] = inner[0]
-                degree[inner[0]] -= 1
-                if degree[inner[0]] == 1:
-                    tips.append(inner[0])
-        return way_out

@@ -7,7 +7,7 @@ from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.floor import Floor
 
 
-def _backward_graph(floor: Floor, allowed: Bools) -> csr_array:
+def backward_graph(floor: Floor, allowed: Bools) -> csr_array:
     starts, moves = np.nonzero(allowed & (floor.next_cell != NONE))
     edges = floor.next_cell[starts, moves], starts.astype(np.int32)
     return csr_array((np.ones(len(starts)), edges), shape=(floor.cells, floor.cells))
@@ -17,7 +17,7 @@ def nearest(floor: Floor, allowed: Bools, goals: Ints) -> tuple[Floats, Ints]:
     """From each cell, the moves to the nearest goal (infinite if there is no way), and that goal."""
     if not len(goals):
         return np.full(floor.cells, np.inf), np.full(floor.cells, NONE)
-    graph = _backward_graph(floor, allowed)
+    graph = backward_graph(floor, allowed)
     moves, _, goal = csgraph.dijkstra(graph, indices=goals, min_only=True, return_predecessors=True)
     return moves, np.maximum(goal, NONE)
 
@@ -27,7 +27,7 @@ def moves_to(floor: Floor, allowed: Bools, goals: Ints) -> Floats:
 
 
 def moves_from(floor: Floor, allowed: Bools, starts: Ints) -> Floats:
-    return np.asarray(csgraph.dijkstra(_backward_graph(floor, allowed).T, indices=starts, min_only=True))
+    return np.asarray(csgraph.dijkstra(backward_graph(floor, allowed).T, indices=starts, min_only=True))
 
 
 def round_trip(floor: Floor, allowed: Bools, hub: int) -> float:
@@ -38,7 +38,7 @@ def round_trip(floor: Floor, allowed: Bools, hub: int) -> float:
 
 def regions(floor: Floor, allowed: Bools) -> Ints:
     """Label the cells so that two share a label if a robot can drive from each to the other."""
-    return csgraph.connected_components(_backward_graph(floor, allowed), connection="strong")[1]
+    return csgraph.connected_components(backward_graph(floor, allowed), connection="strong")[1]
 
 
 def main_region(floor: Floor, allowed: Bools) -> Bools:

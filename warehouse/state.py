@@ -76,13 +76,13 @@ class Totals(Record):
 
 class World(NamedTuple):
     next_cell: Ints  # [cell, move]
-    way_out: Ints  # [cell] see Floor.way_out
     is_charger: Bools  # [cell]
-    closed: Bools  # these five are the current Layout's
+    closed: Bools  # these six are the current Layout's
     barred: Bools
     narrow: Bools
     unsafe: Bools
     exit_moves: Floats
+    pockets: Ints  # [cell] its number, and the first and end of its pocket
     routes: Routes  # the shortest routes that the zone rule allows, ignoring robots
     robots: Records
     occupant: Ints  # [cell]
@@ -116,13 +116,13 @@ def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, misha
     )
     return World(
         floor.next_cell,
-        floor.way_out,
         is_charger,
         np.zeros(floor.cells, np.bool_),
         np.zeros(floor.cells, np.bool_),
         np.zeros(floor.cells, np.bool_),
         np.zeros(floor.next_cell.shape, np.bool_),
         np.zeros(floor.cells, np.float32),
+        np.zeros((floor.cells, 3), np.int32),
         routes,
         robots,
         occupant,
@@ -140,5 +140,6 @@ def apply_layout(world: World, layout: Layout) -> None:
     world.unsafe[:] = layout.unsafe
     world.barred[:] = layout.barred
     world.exit_moves[:] = layout.exit_moves
+    world.pockets.T[:] = layout.pockets[:3]
     world.totals["layouts"] += 1
     set_costs(world.routes, np.where(layout.shunned | (world.next_cell == NONE), np.inf, 1.0))

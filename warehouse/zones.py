@@ -7,6 +7,7 @@ that is closed or closing, and a robot on its way out of one never crosses anoth
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from warehouse import graph
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.fleet import Fleet
 from warehouse.floor import LEFT_OF, RIGHT_OF, Floor
+from warehouse.pockets import Pockets, find_pockets
 
 OPEN = np.inf
 DEAD_END = -1.0  # open floor from which no safe move leads back to the stations
@@ -31,6 +33,7 @@ class Zone:
 class Layout:
     """The floor during one phase of the closure schedule."""
 
+    floor: Floor
     closed: Bools  # [cell] standing here is a violation
     barred: Bools  # [cell] closed, or being cleared ahead of a closure
     unsafe: Bools  # [cell, move] the zone rule refuses it
@@ -38,6 +41,10 @@ class Layout:
     narrow: Bools  # [cell] it has at most two safe ways on
     exit_moves: Floats  # [cell] safe moves to open floor that has room for the fleet
     exit_cell: Ints  # [cell] where those moves end
+
+    @cached_property
+    def pockets(self) -> Pockets:
+        return find_pockets(self.floor, ~self.unsafe & ~self.barred[:, None])
 
 
 def unsafe_moves(floor: Floor, deadline: Floats, drift: bool) -> Bools:
@@ -72,4 +79,4 @@ def make_layout(floor: Floor, fleet: Fleet, deadline: Floats, closed: Bools) -> 
 
     lingering = barred[:, None] & (exit_moves[floor.next_cell] >= exit_moves[:, None])
     narrow = ((floor.next_cell != NONE) & ~unsafe)[:, 1:].sum(axis=1) <= 2
-    return Layout(closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)
+    return Layout(floor, closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)

@@ -1,0 +1,116 @@
+"""Generated scenarios: scattered obstacles, racks, rooms and mazes, with zones, closures and small batteries."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from scenarios.errors import InputError
+from scenarios.files import Folder
+from scenarios.load import resolve
+from scenarios.scenario import Scenario
+
+Grid = NDArray[np.str_]
+Random = np.random.Generator
+
+
+def random_scenario(seed: int, shift_s: int = 3600) -> Scenario:
+    """The first valid scenario that this seed gives."""
+    random = np.random.default_rng(seed)
+    while True:
+        try:
+            return resolve(_document(random, shift_s), Folder(Path()), f"site-{seed}")
+        except InputError:
+            continue
+
+
+def _scattered(random: Random, height: int, width: int) -> Grid:
+    return np.where(random.random((height, width)) < random.uniform(0, 0.3), "#", ".")
+
+
+def _racks(random: Random, height: int, width: int) -> Grid:
+    y, x = np.indices((height, width))
+    grid = np.where((y % random.integers(2, 4) != 0) & (x % random.integers(4, 9) != 0), "#", ".")
+    if random.random() < 0.5:  # one-way aisles
+        for number, row in enumerate(row for row in grid if "#" not in row):
+            row[(x[0] % 4 == 2) & (grid[1] == "#")] = "<>"[number % 2]
+    return grid
+
+
+def _rooms(random: Random, height: int, width: int) -> Grid:
+    y, x = np.indices((height, width))
+    side = random.integers(4, 7)
+    wall = (y % side == side - 1) | (x % side == side - 1)
+    door = ((y % side == 1) | (x % side == 1)) & (random.random((height, width)) < 0.8)
+    return np.where(wall & ~door, "#", ".")
+
+
+def _maze(random: Random, height: int, width: int) -> Grid:
+    grid = np.full((height, width), "#")
+    grid[0, 0], trail = ".", [(0, 0)]
+    while trail:
+        y, x = trail[-1]
+        onward = [(y + dy, x + dx) for dy, dx in ((0, 2), (2, 0), (0, -2), (-2, 0))]
+        onward = [(v, u) for v, u in onward if 0 <= v < height and 0 <= u < width and grid[v, u] == "#"]
+        if onward:
+            v, u = onward[random.integers(len(onward))]
+            grid[v, u] = grid[(y + v) // 2, (x + u) // 2] = "."
+            trail.append((v, u))
+        else:
+            trail.pop()
+    grid[random.random(grid.shape) < random.uniform(0.03, 0.3)] = "."
+    return grid
+
+
+def _rect(random: Random, height: int, width: int, most: int) -> list[int]:
+    x, y = int(random.integers(width)), int(random.integers(height))
+    return [x, y, min(width - 1, x + int(random.integers(most))), min(height - 1, y + int(random.integers(most)))]
+
+
+def _draw_floor(random: Random) -> tuple[Grid, int]:
+    """A map with its stations, and the number of robots."""
+    height, width = int(random.integers(5, 22)), int(random.integers(8, 32))
+    grid = (_scattered, _racks, _rooms, _maze)[random.integers(4)](random, height, width)
+    for _ in range(random.integers(3)):
+        x0, y0, x1, y1 = _rect(random, height, width, 4)
+        grid[y0 : y1 + 1, x0 : x1 + 1] = "X"
+    labels = ndimage.label(~np.isin(grid, ["#", "X"]))[0]
+    largest = labels == np.argmax(np.bincount(labels.ravel(), minlength=2)[1:]) + 1
+    grid[~largest & (grid != "X")] = "#"
+
+    free = np.argwhere(grid == ".")
+    robots = int(np.clip(len(free) * random.uniform(0.02, 0.2), 1, 40))
+    letters = "P" * random.integers(1, 6) + "D" * random.integers(1, 6) + "B" * random.integers(3)
+    letters += "C" * (1 + robots // int(random.integers(3, 9))) + "H" * random.integers(robots + 1)
+    neighbours = ndimage.convolve(largest.astype(int), [[0, 1, 0], [1, 0, 1], [0, 1, 0]], mode="constant")
+    dead_ends_first = np.argsort(random.random(len(free)) * np.where(neighbours[tuple(free.T)] == 1, 0.1, 1))
+    for letter, place in zip(random.permutation(list(letters)), free[dead_ends_first], strict=False):
+        grid[tuple(place)] = letter
+    return grid, robots
+
+
+def _document(random: Random, shift_s: int) -> dict[str, Any]:
+    grid, robots = _draw_floor(random)
+    zones = []
+    for _ in range(random.integers(4)):
+        starts = random.uniform(0, shift_s, random.integers(1, 4))
+        closed = [[start, start + random.uniform(10, shift_s / 6)] for start in starts.tolist()]
+        zones.append({"rect": _rect(random, len(grid), len(grid[0]), 6), "closed": closed})
+    return {
+        "floor": {"map": "\n".join(map("".join, grid))},
+        "zones": zones,
+        "fleet": {
+            "robots": robots,
+            "battery_wh": float(random.choice([40, 60, 100, 200])),
+            "charge_w": float(random.choice([1000, 1500, 3000])),
+            "charge_below": float(random.choice([0.25, 0.35, 0.5])),
+            "handling_s": float(random.choice([0, 2, 10, 30])),
+            "stall": float(random.choice([0, 0.02, 0.1])),
+            "drift": float(random.choice([0, 0.02, 0.1])),
+        },
+        "demand": [{"per_hour": robots * random.uniform(5, 25)}],
+        "agents": [{"algorithm": "shortest-path"}, {"algorithm": "random"}],
+        "evaluation": {"shift_s": shift_s, "shifts": 1000},
+    }
