@@ -43,4 +43,5 @@ def _anyone_may_move(world: World, supervisor: Supervisor) -> bool:
     for index in range(len(world.robots)):
         robot = world.robots[index]
         robot.heading, robot.proposed, robot.veto, robot.driver = WAIT, WAIT, NO_VETO, NOBODY
+        robot.giving_way = False
     return False

@@ -92,7 +92,7 @@ def cut_all_short(world: World, policy: Policy) -> None:
 def _cut_short(world: World, policy: Policy, index: int) -> None:
     settings: Settings = policy.settings[0]
     values = _values(world, policy, world.robots[index], policy.steps[index].target)
-    _update(policy, index, td.bootstrap(settings.rule, values, _choose(policy, values), settings.epsilon))  # type: ignore[arg-type]
+    _update(policy, index, td.bootstrap(settings.rule, values, _choose(policy, values), settings.epsilon))
     _end_episode(policy, index)
 
 
@@ -110,7 +110,7 @@ def _values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
 
 @helper
 def _choose(policy: Policy, values: Values) -> int:
-    return td.epsilon_greedy(values, policy.settings[0].epsilon, uniform(policy.exploration), uniform(policy.ties))  # type: ignore[arg-type]
+    return td.epsilon_greedy(values, policy.settings[0].epsilon, uniform(policy.exploration), uniform(policy.ties))
 
 
 @helper
@@ -118,8 +118,8 @@ def _learn_and_remember(world: World, policy: Policy, robot: Robot, values: Valu
     settings: Settings = policy.settings[0]
     step: Step = policy.steps[robot.index]
     if step.pending:
-        _update(policy, robot.index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))  # type: ignore[arg-type]
-        if settings.rule == td.BEST and settings.decay and values[chosen] < td.best_value(values):  # type: ignore[arg-type]
+        _update(policy, robot.index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))
+        if settings.rule == td.BEST and settings.decay and values[chosen] < td.best_value(values):
             traces.clear(policy.traces, robot.index)  # Watkins: what follows is not the greedy policy's doing
     step.reward = 0.0
     step.leg, step.target, step.penalised = robot.leg, robot.target, policy.shunned[robot.cell, chosen]

@@ -10,6 +10,7 @@ from warehouse.compiled import helper
 # What a method bootstraps from. This is all that separates on-policy from off-policy learning.
 CHOSEN, EXPECTED, BEST = range(3)
 LOWEST_ALLOWED = -sys.float_info.max
+Values = Floats | tuple[float, ...]  # by action
 
 
 @helper
@@ -18,7 +19,7 @@ def td_error(reward: float, gamma: float, next_value: float, value: float) -> fl
 
 
 @helper
-def bootstrap(rule: int, values: Floats, chosen: int, epsilon: float) -> float:
+def bootstrap(rule: int, values: Values, chosen: int, epsilon: float) -> float:
     """The value of the next state: SARSA's, Expected SARSA's or Q-learning's."""
     if rule == CHOSEN:
         return float(values[chosen])
@@ -28,7 +29,7 @@ def bootstrap(rule: int, values: Floats, chosen: int, epsilon: float) -> float:
 
 
 @helper
-def best_value(values: Floats) -> float:
+def best_value(values: Values) -> float:
     best = -np.inf
     for action in range(len(values)):
         best = max(best, values[action])
@@ -36,7 +37,7 @@ def best_value(values: Floats) -> float:
 
 
 @helper
-def expected_value(values: Floats, epsilon: float) -> float:
+def expected_value(values: Values, epsilon: float) -> float:
     """The mean under `epsilon_greedy`, which explores among the allowed actions only."""
     total, allowed = 0.0, 0
     for action in range(len(values)):
@@ -47,7 +48,7 @@ def expected_value(values: Floats, epsilon: float) -> float:
 
 
 @helper
-def epsilon_greedy(values: Floats, epsilon: float, explore_draw: float, tie_draw: float) -> int:
+def epsilon_greedy(values: Values, epsilon: float, explore_draw: float, tie_draw: float) -> int:
     """Choose an action, given two uniform draws from [0, 1). Ties break at random."""
     least = LOWEST_ALLOWED if explore_draw < epsilon else best_value(values)
     candidates = 0

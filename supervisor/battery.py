@@ -58,15 +58,14 @@ class BatteryRule:
         while True:
             need_wh = reserve.way_wh[robots["cell"]] + (reserve.waiting_wh + reserve.outage_wh(self._env.now))
             slack_wh = robots["battery_wh"] - np.minimum(need_wh, MOST_NEEDED * self._fleet.battery_wh)
-            self._recalled &= robots["needs_charge"]
+            self._recalled &= robots["needs_charge"] & ((slack_wh < reserve.turn_wh) | (robots["mode"] != CHARGING))
             for index in np.flatnonzero((slack_wh <= 0) & ~self._recalled).tolist():
                 self._recall(self._robots[index], float(need_wh[index]))
             recalled = [self._robots[index] for index in np.flatnonzero(self._recalled).tolist()]
-            on_their_way = [robot for robot in recalled if robot.mode != CHARGING]
-            for robot in sorted(on_their_way, key=attrgetter("battery_wh")):
-                if robot.needs_charge:
+            for robot in sorted(recalled, key=attrgetter("battery_wh")):
+                if robot.needs_charge and robot.mode != CHARGING:
                     self._find_charger(robot)
-            safe_ticks = 0 if on_their_way else min(slack_wh.min() / max(fastest_loss_wh, 1e-12), 1e9)
+            safe_ticks = 0 if recalled else min(slack_wh.min() / max(fastest_loss_wh, 1e-12), 1e9)
             yield self._env.timeout(max(POLL_TICKS, int(safe_ticks)))
 
     def _recall(self, robot: Robot, need_wh: float) -> None:

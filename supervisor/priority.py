@@ -30,6 +30,11 @@ def priority(world: World, robot: Robot, watch: Watch, rank: int) -> int:
 
 
 @helper
+def is_urgent(watch: Watch) -> bool:
+    return watch.priority >> RANK_SHIFT >= RECALLED
+
+
+@helper
 def sort_by_priority(supervisor: Supervisor) -> None:
     """Seniority hardly changes from tick to tick, which suits an insertion sort. A counting sort by rank follows."""
     order, watches, starts = supervisor.by_seniority, supervisor.watches, supervisor.rank_starts

@@ -8,7 +8,7 @@ from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT
 from warehouse.routes import row_for
-from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, TRAFFIC_VETO, Robot, World
+from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, NO_VETO, TRAFFIC_VETO, Robot, World
 
 PATIENCE = 15  # ticks; good lanes take detours, and a shorter wait would undo them
 OVERDUE_TICKS = 10
@@ -25,7 +25,8 @@ def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
     distance = distances[robot.cell]
     if watch.leg != robot.leg:
         watch.leg, watch.standing_ticks, watch.takeovers = robot.leg, 0, 0
-        watch.leg_began, watch.leaving, watch.overdue = world.totals[0].tick, True, False
+        watch.leg_began, watch.overdue = world.totals[0].tick, False
+        watch.leaving = robot.veto == NO_VETO or robot.proposed != WAIT  # unless a push began the leg
         watch.nearest, watch.hand_back_at = np.inf, NO_TAKEOVER
     if distance < watch.nearest:
         watch.nearest, watch.fruitless_ticks, watch.blocked_ticks = distance, 0, 0

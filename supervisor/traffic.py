@@ -4,7 +4,7 @@ Robots take turns by priority. Each takes its best move to a cell that nobody ha
 there, that one must move next, and so on down a chain. If it cannot, the robot behind it tries its next best move.
 """
 
-from supervisor.priority import sort_by_priority
+from supervisor.priority import is_urgent, sort_by_priority
 from supervisor.state import Supervisor, Watch
 from supervisor.traps import start_backing_out
 from supervisor.zone import forbidden
@@ -31,6 +31,8 @@ def give_commands(world: World, supervisor: Supervisor) -> None:
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
         supervisor.claimant[world.next_cell[robot.cell, robot.command]] = NONE
+        leader = supervisor.watches[index].placed_for
+        robot.giving_way = leader not in (NONE, index) and is_urgent(supervisor.watches[leader])
 
 
 @helper
@@ -125,7 +127,18 @@ def _access(world: World, supervisor: Supervisor, robot: Robot, cell: int, leade
     if other.mode == DOWN:
         return SHUT
     if other.mode == CHARGING:
-        must_pass = first.target != cell or world.barred[first.cell]
-        return FREE if supervisor.watches[leader].guided and must_pass else SHUT
+        return _charger_access(world, supervisor, other, first)
     senior = supervisor.watches[occupant].priority > supervisor.watches[leader].priority
     return BUSY if other.mode == HANDLING or (senior and other.target == first.target) else FREE
+
+
+@helper
+def _charger_access(world: World, supervisor: Supervisor, charging: Robot, leader: Robot) -> int:
+    """Only a robot that the supervisor guides may push another off a charger, and not if that one needs it more."""
+    watch: Watch = supervisor.watches[leader.index]
+    if watch.guided and world.barred[leader.cell]:
+        return FREE
+    if not watch.guided or leader.target == charging.cell:
+        return SHUT
+    needs_it_less = not supervisor.watches[charging.index].recalled
+    return FREE if needs_it_less or (watch.recalled and leader.battery_wh < charging.battery_wh) else BUSY

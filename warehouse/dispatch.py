@@ -142,7 +142,7 @@ class Dispatcher:
             else:
                 self._withdraw(robot)
                 self.steer(robot)
-        elif robot.cell == station:
+        elif robot.cell == station and not robot.giving_way:
             self._start_handling(robot)
         else:
             _drive(robot, station)

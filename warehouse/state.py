@@ -44,6 +44,7 @@ class Robot(Record):
     loaded: bool
     needs_charge: bool
     broken: bool
+    giving_way: bool  # to a robot that cannot wait, so it may not start handling
     on_closed_cell: bool
     violations: int  # last tick
 
