@@ -64,6 +64,8 @@ def test_the_api_describes_itself(server):
     assert "multipart/form-data" in paths["/api/studies"]["post"]["requestBody"]["content"]
     assert server.get("/api/studies/unknown").json() == {"detail": "there is no such study"}
     assert server.post("/api/studies").json() == {"detail": "scenario: Field required"}
+    broken = server.post("/api/policies/rollback", content="{", headers={"content-type": "application/json"})
+    assert broken.json() == {"detail": "body: JSON decode error"}
 
 
 @pytest.mark.parametrize(
