@@ -115,4 +115,4 @@ def _explain_fields(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
     first = error.errors()[0]
     part, field = (*first["loc"], None)[:2]  # for broken JSON, the second is an offset
-    return _explain(422, request, InputError(first["msg"], field if isinstance(field, str) else part))
+    return _explain(422, request, InputError(first["msg"], field if isinstance(field, str) else str(part)))
