@@ -17,9 +17,10 @@ class Folder:
     trusted: bool = True
 
     def file(self, name: str) -> Path:
-        if "\0" in name:
-            raise InputError(f"{name!r} cannot be the name of a file")
-        path = self.path / name
+        if any(char < " " for char in name):  # "data\new.csv" holds a line break
+            raise InputError(f"{name!r} cannot be the name of a file. Write a path with / between folders")
+        given = Path(name.replace("\\", "/"))  # so that a scenario from Windows runs anywhere
+        path = self.path / (given.expanduser() if self.trusted and given.parts[:1] == ("~",) else given)
         if not self.trusted and not path.resolve().is_relative_to(self.path.resolve()):
             raise InputError("a submitted scenario can refer only to the files sent with it", file=name)
         return path

@@ -12,7 +12,6 @@ from scenarios.builtins import DEFAULT, builtin_paths
 from scenarios.errors import InputError, suggestion
 from scenarios.files import Folder, read_text
 from scenarios.floors.resolve import resolve_floor
-from scenarios.orders.log import OrderLog, StationCells, read_order_log
 from scenarios.overrides import Overrides, with_overrides
 from scenarios.scenario import Scenario
 from scenarios.schema import READING_KEYS, ScenarioSpec
@@ -24,6 +23,10 @@ TOML_SLIPS = {
     r'"[^"]*\\': "Write a path with / between folders",
     r"=\s*-?\d+,\d": "Write a number with a decimal point, and no commas",
     "\u00a0": "The line holds a no-break space. Type it again",
+    r"=\s*(True|False|TRUE|FALSE|yes|no)\s*(#|$)": "Write true or false, in small letters",
+    r"^[^\"']*[=\[,]\s*(-?\.\d|0\d|[\d.]+ ?%)": "Write numbers as 8 or 0.05",
+    r"^\s*\w+\s*=\s*(?!true|false)[^\W\d]": 'Put text in quotation marks, as "orders.csv"',
+    r"^\s*\w+\s*:": "Write key = value",
 }
 
 
@@ -103,6 +106,10 @@ def load_floor(source: str | Path, overrides: Overrides | None = None) -> Scenar
 
 def _read_logs(scenario: Scenario, folder: Folder) -> None:
     """Demands that read one file in the same way share one log."""
+    if all(demand.file is None for demand in scenario.spec.demand):
+        return
+    from scenarios.orders.log import OrderLog, StationCells, read_order_log  # slow to import
+
     read: dict[str, OrderLog] = {}
     for number, demand in enumerate(scenario.spec.demand, 1):
         if demand.file is None:

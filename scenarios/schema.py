@@ -117,6 +117,7 @@ class FloorSpec(Section):
     stations: str | None = Field(default=None, exclude=True)
     stations_sheet: str | None = Field(default=None, exclude=True)
     stations_kind: StationKind | None = Field(default=None, exclude=True)
+    kinds: dict[str, StationKind] | None = Field(default=None, exclude=True)
     columns: StationColumns | None = Field(default=None, exclude=True)
     snap_m: Size = Field(default=0.0, exclude=True)
     encoding: TextEncoding | None = Field(default=None, exclude=True)
@@ -125,7 +126,7 @@ class FloorSpec(Section):
     def _one_source(self) -> Self:
         self._require_one("map", "file")
         self._only_with("file", "sheet")
-        self._only_with("stations", "stations_sheet", "stations_kind", "columns")
+        self._only_with("stations", "stations_sheet", "stations_kind", "kinds", "columns")
         return self
 
 
@@ -203,7 +204,7 @@ class DemandSpec(Section):
     hours: Hours | None = None
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     timezone: Annotated[str, AfterValidator(_time_zone)] | None = None
-    time_unit: Literal["ms", "s", "min", "h", "days"] | None = None
+    time_unit: Literal["ms", "s", "min", "h", "days", "hhmm", "hhmmss"] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: TextEncoding | None = None

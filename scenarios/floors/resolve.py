@@ -8,15 +8,13 @@ import numpy as np
 from scenarios import limits
 from scenarios.errors import InputError, counted
 from scenarios.files import Encoding, Folder, read_text
-from scenarios.floors import spreadsheet
 from scenarios.floors.frame import Frame, squares_touched
 from scenarios.floors.pockets import drop_pockets
-from scenarios.floors.station_table import read_station_table
 from scenarios.floors.stations import KINDS, Wanted, extent, place_stations
 from scenarios.floors.text import Grid, parse_map
 from scenarios.schema import FloorSpec, ScenarioSpec, StationSpec, ZoneSpec
 
-if TYPE_CHECKING:  # the modules for ROS maps are slow to import, and so are imported where they are used
+if TYPE_CHECKING:  # the readers of files are slow to import, and so are imported where they are used
     from scenarios.floors.ros import Occupancy
 
 DIAMETER_M = 0.8
@@ -46,6 +44,8 @@ def resolve_floor(spec: ScenarioSpec, folder: Folder) -> list[str]:
 
     wanted = [_wanted(station, frame, f"stations[{number}]") for number, station in enumerate(spec.stations, 1)]
     if floor.stations is not None:
+        from scenarios.floors.station_table import read_station_table
+
         wanted += read_station_table(floor, folder, frame, notes)
     spec.stations = place_stations(grid, frame, wanted, floor.snap_m, notes)
     if dropped := drop_pockets(grid):
@@ -61,6 +61,8 @@ def _read_drawing(floor: FloorSpec, folder: Folder, notes: list[str]) -> Grid:
     legend, encoding = floor.legend or {}, Encoding(floor.encoding, "floor.encoding")
     if floor.file is None:
         return parse_map(floor.map or "", legend, "floor.map")
+    from scenarios.floors import spreadsheet
+
     path = folder.file(floor.file)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError("an image has no scale. Name the map's YAML file, which names the image", "floor.file")

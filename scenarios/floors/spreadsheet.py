@@ -1,8 +1,8 @@
 """Floors drawn in a spreadsheet, with one code a cell."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from scenarios import limits
@@ -15,6 +15,8 @@ from warehouse.floor import LETTERS
 
 SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS)
 EMPTY = " "
+
+Rows = Iterator[tuple[int, list[str]]]
 
 
 class _Codes(dict[str, str | None]):
@@ -58,7 +60,7 @@ def _letter_rows(sheet: Sheet, codes: _Codes, notes: list[str]) -> dict[int, str
     separator = max(SEPARATORS, key=sheet.head().count) if sheet.name is None else ","
     rows: dict[int, str] = {}
     width = 0
-    for number, row in sheet.rows(separator):
+    for number, row in _without_rulers(sheet.rows(separator), codes, notes):
         unknown = [cell for cell in row if codes[cell] is None]
         if unknown and not width and _is_title(row, unknown):
             notes.append(f"Row {number} of the floor, {quoted(unknown[0])}, was taken for a title.")
@@ -72,6 +74,35 @@ def _letter_rows(sheet: Sheet, codes: _Codes, notes: list[str]) -> dict[int, str
             check_size(len(rows) if rows[number] else 1, width)
             check_size(number, 1)
     return rows
+
+
+def _without_rulers(rows: Rows, codes: _Codes, notes: list[str]) -> Rows:
+    """Leave out a first row that numbers the columns, and a column to its left that numbers the rows."""
+    for number, row in rows:
+        cells = [tidy(cell) for cell in row]
+        filled = list(filter(None, cells))
+        if len(filled) > 2 and _counts(filled) and any(codes[cell] is None for cell in filled):
+            notes.append(f"Row {number} of the floor numbers the columns, and was left out.")
+            break
+        yield number, row
+        if any(codes[cell] is not None for cell in filled):
+            yield from rows
+    else:
+        return
+    left, labels = cells.index(filled[0]), list[str]()
+    for number, row in rows:
+        labels = [*labels[-1:], *filter(None, map(tidy, row[:left]))]
+        if not _counts(labels):
+            cause = "the columns are numbered from the next one on, and this cell is not the row's number"
+            raise InputError(f"{cause}. Delete the numbers", _cell_name(number, left - 1))
+        yield number, [""] * left + row[left:]
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whole numbers that go up or down in ones."""
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    return {int(after) - int(before) for before, after in pairwise(cells)} in (set(), {1}, {-1})
 
 
 def _is_title(row: list[str], unknown: list[str]) -> bool:
@@ -89,9 +120,13 @@ def _without_gaps(rows: dict[int, str], empty: str | None, notes: list[str]) -> 
         empty = "."
         if any(EMPTY in row.ljust(right)[left:] for row in drawn.values()):
             notes.append("Empty cells of the floor were read as open floor. Colours are not read.")
+    first, last = min(drawn), max(drawn)
     if empty is not None:
-        first, last = min(drawn), max(drawn)
         drawn = {number: row for number, row in rows.items() if first <= number <= last}
+    elif gap := next((number for number in rows if first < number < last and number not in drawn), None):
+        notes.append(f"Row {gap} is empty. Such rows are left out of the floor, and colours are not read.")
+    if "X" in used and "#" not in used:
+        notes.append('X is restricted floor, which a robot can enter. For walls, set floor.legend = { X = "#" }.')
     check_size(len(drawn), right - left)
     lines = [row.ljust(right)[left:].replace(EMPTY, empty or EMPTY) for row in drawn.values()]
     for number, line in zip(drawn, lines, strict=True):

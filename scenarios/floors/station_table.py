@@ -1,5 +1,6 @@
 """A table of stations: name, kind, and a place in cells or in metres."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from scenarios.errors import InputError, quoted
 from scenarios.files import Encoding, Folder
 from scenarios.floors.frame import Frame, square_at
 from scenarios.floors.stations import Wanted
-from scenarios.names import loose_key
+from scenarios.names import Names, loose_key
 from scenarios.schema import LARGEST, FloorSpec, checked_name
 from scenarios.tables.columns import Column, Layout, Table, read_table
 from scenarios.tables.numbers import decimal_mark, read_numbers
@@ -25,11 +26,13 @@ HEADERS = {
 }
 KINDS = {
     **{spelling: kind for kind, letter in STATION_LETTERS.items() for spelling in (kind, letter.lower())},
-    "pickup": "pick",
+    **dict.fromkeys(("pickup", "picking"), "pick"),
     "dropoff": "drop",
-    "charging": "charger",
-    "parking": "home",
+    **dict.fromkeys(("pickdrop", "pickanddrop", "pickupdropoff"), "both"),
+    **dict.fromkeys(("charge", "charging"), "charger"),
+    **dict.fromkeys(("park", "parking"), "home"),
 }
+UNIT_M = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 
 def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: list[str]) -> Iterator[Wanted]:
@@ -43,7 +46,8 @@ def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: li
         name_column = table.columns["name"]
         kind_column = table.columns.get("kind") or replace(name_column, texts=[""], codes=name_column.codes * 0)
         names = name_column.parse(checked_name)
-        kinds: list[str] = kind_column.parse(_kind, floor.stations_kind)
+        own_kinds = Names[str]((floor.kinds or {}).items())
+        kinds: list[str] = kind_column.parse(lambda text: own_kinds.get(text) or _kind(text), floor.stations_kind)
         across, down, in_metres = _positions(table, frame)
     notes += [f"In {floor.stations}, {note}." for note in table.notes]
     columns = (name_column.codes, kind_column.codes, across, down, table.row_numbers)
@@ -52,9 +56,10 @@ def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: li
 
 
 def _kind(text: str) -> str:
-    if kind := KINDS.get(loose_key(text).replace("-", "")):
+    if kind := KINDS.get(re.sub(r"[-_/&+]|(station|point)$", "", loose_key(text))):
         return kind
-    raise ValueError(f"{quoted(text)} is not a kind of station. The kinds are {', '.join(STATION_LETTERS)}")
+    cause = f"{quoted(text)} is not a kind of station. The kinds are {', '.join(STATION_LETTERS)}"
+    raise ValueError(f'{cause}. Say which it is, as floor.kinds = {{ {quoted(text)} = "pick" }}')
 
 
 def _pair(text: str) -> list[str]:
@@ -67,16 +72,23 @@ def _pair(text: str) -> list[str]:
 
 def _coordinates(column: Column, whole: bool = False) -> Floats:
     """Coordinates have decimals far more often than marks between thousands, so 1,234 is a little over one."""
+    if whole and column.unit in UNIT_M:
+        cause = f"it is in {column.unit}, and x and y count cells. Name it in floor.columns as x_m or y_m"
+        raise InputError(cause, f"column {quoted(column.header)}")
     if not whole:
         column = replace(column, texts=[text.removesuffix("m").rstrip() for text in column.texts])
-    numbers = read_numbers(column, decimal_mark(column)[0])
+    mark, doubtful = decimal_mark(column)
+    if doubtful is not None and column.unit in ("cm", "mm"):
+        cause = f'the "{mark}" in {quoted(column.texts[doubtful])} may mark decimals or thousands'
+        raise column.error(doubtful, f"{cause}. Write the numbers without it")
+    numbers = read_numbers(column, mark)
     for wrong, cause in (
         (np.abs(numbers) > LARGEST, "is too large"),
         (whole & (numbers % 1 != 0), 'is not a whole cell. For metres, head the columns "x_m" and "y_m"'),
     ):
         if wrong.any():
             raise column.error(int(column.codes[wrong.argmax()]), f"{quoted(column.text(int(wrong.argmax())))} {cause}")
-    return numbers
+    return numbers * UNIT_M.get(column.unit or "m", 1.0)
 
 
 def _positions(table: Table, frame: Frame) -> tuple[Floats, Floats, bool]:

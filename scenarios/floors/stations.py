@@ -79,7 +79,9 @@ def _distinct(stations: list[Wanted]) -> list[Wanted]:
     by_name: dict[str, Wanted] = {}
     for station in stations:
         first = by_name.setdefault(name_key(station.name), station)
-        if first is not station and (first.kind, first.cell) != (station.kind, station.cell):
+        if first.cell == station.cell and SERVES[first.kind] | SERVES[station.kind] == SERVES["both"]:
+            by_name[name_key(station.name)] = first._replace(kind="both")  # listed once for each use
+        elif first is not station and (first.kind, first.cell) != (station.kind, station.cell):
             other = f"the {first.kind} station at {list(first.cell)}"
             raise station.error(f"the name {quoted(station.name)} is taken by {other}")
     return list(by_name.values())

@@ -10,7 +10,10 @@ from scenarios.errors import InputError, quoted
 from scenarios.names import name_key
 
 LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "tr", "ru", "uk")
-FILLERS = {"st", "nd", "rd", "th", "of", "at", "de", "er", "um", "年", "月", "日", "년", "월", "일", "г", "r"}  # noqa: RUF001
+FILLERS = {
+    "st", "nd", "rd", "th", "of", "at", "de", "er", "um", "à", "às", "om", "kl", "klo",
+    "年", "月", "日", "년", "월", "일", "г", "r",  # noqa: RUF001
+}  # fmt: skip
 ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 EPOCH = date(1970, 1, 1)
 YEARS = range(1971, 2200)  # outside these lie the dates that systems write for "none"
@@ -87,9 +90,8 @@ def read_days(
             raise blame(index, f"{quoted(text)} is not {' or '.join(sorted(possible))}, as {why}")
         if not possible <= options[-1].keys():
             possible, settled_by = possible & options[-1].keys(), index
-    if (
-        len(possible) > 1 and options
-    ):  # 24/03/14 is rarely year-first, unless that is what keeps the log's days together
+    if len(possible) > 1 and options:
+        # 24/03/14 is rarely year-first, unless that is what keeps the log's days together.
         spans = {order: max(o[order] for o in options) - min(o[order] for o in options) for order in possible}
         if spans.pop("year-first", math.inf) >= min(spans.values()):
             possible.discard("year-first")

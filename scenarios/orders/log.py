@@ -1,5 +1,6 @@
 """From an export of orders to arrivals at stations."""
 
+import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -12,17 +13,21 @@ from scenarios.names import Names, name_key
 from scenarios.orders.times import Times, read_times
 from scenarios.schema import DemandSpec, StationSpec
 from scenarios.tables.columns import Column, Layout, Table, read_table
+from scenarios.tables.numbers import refuse_shortened
 from scenarios.tables.sheets import open_sheets
 from warehouse.arrays import Floats, Ints
 from warehouse.demand import Arrivals
 from warehouse.floor import Floor
 
 HEADERS = {
-    "time": ("time", "timestamp", "datetime", "date/time", "time_s"),
+    "time": ("time", "timestamp", "datetime", "date/time", "time_s", "time_utc"),
     "date": ("date",),
     "pick": ("pick",),
     "drop": ("drop",),
 }
+NO_VALUE = {"null", "(null)", "\\n", "none", "nan", "na", "n/a", "#n/a", "#ref!", "#value!", "-"}
+TIME_OF_DAY = re.compile(r"[ T](?!(00?|12):00)\d\d?:\d\d")
+ANOTHER_DAY_S = 18 * 3600
 
 
 class OrderLog(NamedTuple):
@@ -62,11 +67,12 @@ def read_order_log(demand: DemandSpec, place: str, folder: Folder, stations: Sta
         table = read_table(sheets, _layout(demand))
         notes = table.notes
         times = read_times(table, demand, notes)
+        _refuse_second_time(table, times, demand)
         _check_hours(times, demand)
         picks, drops = _jobs(table, stations, only_drop)
         orders = Arrivals(times.seconds, picks, drops)
         if demand.group_by is not None:
-            orders = _grouped(orders, table.columns["group"], stations.floor)
+            orders = _grouped(orders, table.columns["group"], stations.floor, notes)
             notes.append(f"{counted(len(picks), 'line')} made {counted(len(orders.pick), 'order')}")
     # Orders of one moment are sorted too, so that the order of the rows changes nothing.
     orders = _taken(orders, np.lexsort(orders[::-1]))
@@ -83,6 +89,18 @@ def _layout(demand: DemandSpec) -> Layout:
         chosen["group"] = demand.group_by
     needs = [["time", "date"], ["pick"], *[["drop"]] * (demand.drop is None)]
     return Layout(HEADERS, needs, chosen, {"drop": "demand.drop"}, "demand.columns", "demand.sheet", limits.ORDER_ROWS)
+
+
+def _refuse_second_time(table: Table, times: Times, demand: DemandSpec) -> None:
+    """Beside a timestamp, a number headed "time" is likely how long the job took."""
+    if times.stamped or (demand.columns and demand.columns.time):
+        return
+    rivals = [header for header, text in table.unused.items() if name_key(header) in HEADERS["time"] and text]
+    if "time" in table.columns and (dates := table.columns.get("date")) and TIME_OF_DAY.search(dates.texts[0]):
+        rivals.append(dates.header)
+    for header in rivals:
+        cause = f"this or {quoted(table.columns['time'].header)} may hold the times of the orders"
+        raise InputError(f"{cause}. Name one in demand.columns as time", f"column {quoted(header)}")
 
 
 def _check_hours(times: Times, demand: DemandSpec) -> None:
@@ -108,14 +126,32 @@ def _taken(orders: Arrivals, rows: Ints) -> Arrivals:
     return Arrivals(orders.created_s[rows], orders.pick[rows], orders.drop[rows])
 
 
-def _grouped(lines: Arrivals, column: Column, floor: Floor) -> Arrivals:
+def _grouped(lines: Arrivals, column: Column, floor: Floor, notes: list[str]) -> Arrivals:
     """An order is one load. It is created with its first line, and makes the longest of its lines' trips."""
     numbers: dict[str, int] = {}
-    groups = np.array(column.parse(lambda text: numbers.setdefault(name_key(text), len(numbers))))[column.codes]
+    groups = np.array(column.parse(lambda text: numbers.setdefault(_order_key(text), len(numbers))))[column.codes]
     length = np.abs(floor.x[lines.pick] - floor.x[lines.drop]) + np.abs(floor.y[lines.pick] - floor.y[lines.drop])
     ranked = np.lexsort((lines.drop, lines.pick, -length, groups))
     firsts = np.flatnonzero(np.diff(groups[ranked], prepend=-1))
-    return _taken(lines, ranked[firsts])._replace(created_s=np.minimum.reduceat(lines.created_s[ranked], firsts))
+    created_s = np.minimum.reduceat(lines.created_s[ranked], firsts)
+    drawn_out = np.flatnonzero(np.maximum.reduceat(lines.created_s[ranked], firsts) - created_s >= ANOTHER_DAY_S)
+    if len(drawn_out):
+        row = int(ranked[firsts[drawn_out[0]]])
+        which = f"{counted(len(drawn_out), 'order')}, such as {quoted(column.text(row))},"
+        cause = f"the lines of {which} are from different days"
+        if len(drawn_out) >= max(10, len(firsts) / 2):
+            advice = "If the numbers start again each day, add a column that joins date and number, and group by that"
+            raise column.error(int(column.codes[row]), f"{cause}. {advice}")
+        notes.append(cause)
+    return _taken(lines, ranked[firsts])._replace(created_s=created_s)
+
+
+def _order_key(text: str) -> str:
+    """Lines that only seem to share a number would vanish into one order."""
+    refuse_shortened(text)
+    if (key := name_key(text)) in NO_VALUE:
+        raise ValueError(f"{quoted(text)} names no order. Give the line a number of its own, or delete the row")
+    return key
 
 
 def _spread(orders: Arrivals, hours: list[float]) -> Arrivals:

@@ -1,5 +1,6 @@
 """When each row of a log was ordered, from its time column, its date column or both."""
 
+import re
 from array import array
 from typing import NamedTuple
 
@@ -10,13 +11,16 @@ from scenarios.orders import clock, dates
 from scenarios.orders.clock import DAY_S
 from scenarios.schema import LARGEST, DemandSpec
 from scenarios.tables.columns import Column, Table
-from scenarios.tables.numbers import decimal_mark, is_number, read_numbers
+from scenarios.tables.numbers import decimal_mark, is_number, read_numbers, refuse_shortened
 from warehouse.arrays import Floats
 
 UNIT_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": DAY_S}
 UNIX_TIMES = 1e9, 7e9  # 2001 to 2191
 SERIAL_DAYS, SERIAL_1970 = (36_526, 55_000), 25_569  # a spreadsheet's numbers for 2000 to 2050, and for 1970
 LONGEST_SERIAL_SPAN = 1_100  # days; as seconds, a log this short that starts ten hours in is unlikely
+CLOCK_MINUTES = 12  # different minutes, all below 60, that are too many for chance
+NO_DATE = re.compile(r"1899\D12\D3[01]|3[01]\D12\D1899|12\D3[01]\D1899|19[07]0\D0?1\D0?1|0?1\D0?1\D19[07]0")
+DATE_DIGITS = re.compile(r"[0-3]?\d[0-3]\d20\d\d|1\d\d(0[1-9]|1[0-2])[0-3]\d")  # 14032024, and IBM's 1240314
 
 
 class Times(NamedTuple):
@@ -39,16 +43,27 @@ def read_times(table: Table, demand: DemandSpec, notes: list[str]) -> Times:
     date_column = table.columns.get("date") if "time" in table.columns else None
     column = table.columns.get("time") or table.columns["date"]
     if _holds_numbers(column, demand, beside_dates=date_column is not None):
-        return _from_numbers(column, date_column, table, demand)
+        return _from_numbers(column, date_column, table, demand, notes)
     midnight_s, clock_s, ahead_s = _stamps(column, demand, dated=date_column is None)
     _require_alike(column, midnight_s, "a date")
     _require_alike(column, clock_s, "a time of day")
+    _refuse_unused_halves(column, clock_s, table)
     if np.isnan(midnight_s[0]):
         if date_column is None:
-            _refuse_unused_dates(table)
-            notes.append("the times have no dates, and were read as one day")
-            return Times(clock_s - np.nan_to_num(ahead_s), stamped=True)
+            _refuse_minutes_and_seconds(column, clock_s)
+            return _one_day(clock_s - np.nan_to_num(ahead_s), table, notes)
         midnight_s = _midnights(date_column, table, demand)
+    return _from_dates(column, _Stamps(midnight_s, clock_s, ahead_s), demand, notes)
+
+
+def _one_day(clock_s: Floats, table: Table, notes: list[str]) -> Times:
+    _refuse_unused_dates(table)
+    notes.append("the times have no dates, and were read as one day")
+    return Times(clock_s, stamped=True)
+
+
+def _from_dates(column: Column, stamps: _Stamps, demand: DemandSpec, notes: list[str]) -> Times:
+    midnight_s, clock_s, ahead_s = stamps
     if not np.nan_to_num(clock_s).any() and (len(clock_s) > 1 or np.isnan(clock_s[0])):
         return Times(midnight_s, dated=True, stamped=True, timed=False)
     wall_s, unzoned = midnight_s + clock_s, np.isnan(ahead_s)
@@ -87,7 +102,8 @@ def _stamps(column: Column, demand: DemandSpec, dated: bool) -> _Stamps:
         ahead_s.append(clock.zone_offset(zone) if zone else np.nan)
 
     column.parse(take)
-    first_code.pop("", None)
+    # Beside a date column, databases give a time of day the date on which their calendar starts.
+    first_code = {day: code for day, code in first_code.items() if day and (dated or not NO_DATE.fullmatch(day))}
     codes, midnight_s = list(first_code.values()), np.full(len(day_codes), np.nan)
 
     def blame(index: int, cause: str) -> InputError:
@@ -131,6 +147,22 @@ def _refuse_unused_dates(table: Table) -> None:
             )
 
 
+def _refuse_unused_halves(column: Column, clock_s: Floats, table: Table) -> None:
+    if clock_s.min() >= 3600 and clock_s.max() < 13 * 3600 and not column.texts[0].upper().endswith(("M", "M.")):
+        for header, text in table.unused.items():
+            if text.upper() == "PM" or (text.upper() == "AM" and clock_s.min() < 5 * 3600):
+                cause = (
+                    f"the times, such as {quoted(column.texts[0])}, seem to need its AM and PM. Join the two columns"
+                )
+                raise InputError(cause, f"column {quoted(header)}")
+
+
+def _refuse_minutes_and_seconds(column: Column, clock_s: Floats) -> None:
+    if DAY_S < clock_s.max() < 60 * 3600 and column.text(last := int(clock_s.argmax())).count(":") == 1:
+        cause = f"{quoted(column.text(last))} may be hours and minutes, or minutes and seconds"
+        raise column.error(int(column.codes[last]), f"{cause}. Write all three, as 00:45:10")
+
+
 def _is_date(text: str) -> bool:
     try:
         return bool(dates.readings(clock.split_stamp(text)[0]))
@@ -150,9 +182,22 @@ def _numbers(column: Column, table: Table, demand: DemandSpec) -> Floats:
     return read_numbers(column, mark)
 
 
-def _from_numbers(column: Column, date_column: Column | None, table: Table, demand: DemandSpec) -> Times:
+def _from_numbers(
+    column: Column, date_column: Column | None, table: Table, demand: DemandSpec, notes: list[str]
+) -> Times:
+    column.parse(refuse_shortened)
     numbers = _numbers(column, table, demand)
-    unit = demand.time_unit or _plain_unit(column, numbers, date_column is not None)
+    stated = demand.time_unit or (column.unit if column.unit in UNIT_S else None)
+    unit = stated or _plain_unit(column, numbers, date_column is not None)
+    if unit not in UNIT_S:
+        clock_s = _clock_digits(numbers, unit)
+        if np.isnan(clock_s).any():
+            code = int(column.codes[np.isnan(clock_s).argmax()])
+            raise column.error(code, f"{quoted(column.texts[code])} is not a time of day as {unit}")
+        if date_column is None:
+            return _one_day(clock_s, table, notes)
+        stamps = _Stamps(_midnights(date_column, table, demand), clock_s, np.full(len(clock_s), np.nan))
+        return _from_dates(column, stamps, demand, notes)
     seconds = numbers * UNIT_S[unit]
     if (wrong := (seconds < 0) | (seconds > LARGEST)).any():
         code = int(column.codes[wrong.argmax()])
@@ -174,6 +219,26 @@ def _from_numbers(column: Column, date_column: Column | None, table: Table, dema
     return Times(seconds)
 
 
+def _clock_digits(numbers: Floats, form: str) -> Floats:
+    """Seconds since midnight from 83000 (hhmmss), or from 830 or 8.30 (hhmm). NaN for what no clock shows."""
+    digits = numbers
+    if form == "hhmm":
+        digits = (numbers * (10_000 if (numbers % 1).any() else 100)).round(6)
+    hours, minutes, seconds = digits // 10_000, digits // 100 % 100, digits % 100
+    shown = (digits >= 0) & (digits <= 240_000) & (minutes < 60) & (seconds < (60 if form == "hhmmss" else 1))
+    return np.where(shown, hours * 3600 + minutes * 60 + seconds, np.nan)
+
+
+def _like_a_clock(numbers: Floats, form: str, beside_dates: bool) -> bool:
+    """Counts of seconds do not keep skipping from 59 to 100."""
+    clock_s = _clock_digits(numbers, form)
+    if np.isnan(clock_s).any() or clock_s.max() < 3600:
+        return False
+    if beside_dates and (clock_s.min() >= 3600 or numbers.max() > DAY_S):
+        return True
+    return len(np.unique(clock_s // 60 % 60)) >= CLOCK_MINUTES and len(np.unique(clock_s // 3600)) > 1
+
+
 def _plain_unit(column: Column, numbers: Floats, beside_dates: bool) -> str:
     """Seconds, unless the numbers look too much like something else."""
     least, most = numbers.min(), numbers.max()
@@ -182,10 +247,15 @@ def _plain_unit(column: Column, numbers: Floats, beside_dates: bool) -> str:
         like, unit = "a spreadsheet's count of days", "days"
     elif least >= UNIX_TIMES[0] * 100:
         like, unit = "milliseconds since 1970", "ms"
-    elif beside_dates and least > 0 and (most < 24 or (most < 240_000 and np.isin(numbers % 100, range(60)).all())):
-        cause = f"{quoted(column.texts[0])} may be a time of day. Write those as 08:30:00"
+    elif beside_dates and least > 0 and most < 24 and not _like_a_clock(numbers, "hhmm", beside_dates):
+        like, unit = "a time of day", "h"
+    elif _like_a_clock(numbers, unit := "hhmm" if most < 2400 else "hhmmss", beside_dates):
+        like = "a time of day"
+    elif all(map(DATE_DIGITS.fullmatch, column.texts)):
+        cause = f"{quoted(column.texts[0])} may be a date. Write those as 2024-03-14"
         raise column.error(0, f'{cause}, or set demand.time_unit to "s" for seconds')
     else:
         return "s"
-    cause = f'{quoted(column.texts[0])} may be {like}. Set demand.time_unit to "{unit}" if so, or to "s" for seconds'
-    raise column.error(0, cause)
+    code = int(column.codes[(numbers > 0).argmax()])
+    cause = f'{quoted(column.texts[code])} may be {like}. Set demand.time_unit to "{unit}" if so, or to "s" for seconds'
+    raise column.error(code, cause)

@@ -21,7 +21,18 @@ HEADER_ROWS = 100  # how far down the header may be
 BATCH_ROWS = 256
 MOST_COLUMNS = 16_384
 TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt\w*|итого|合计|合計)\W*(\d.*)?", re.IGNORECASE)
-UNIT = re.compile(r"|-+|[\[(]?(s|sec|seconds|m|metres|meters|cells|[ymdhs]+([-/.: ][ymdhs]+)+)[\])]?", re.IGNORECASE)
+UNIT_NAMES = {
+    "ms": "ms msec millis milliseconds", "s": "s sec secs seconds", "min": "min mins minutes", "h": "h hrs hours",
+    "days": "days", "m": "m metres meters", "cm": "cm", "mm": "mm", "cells": "cells",
+}  # fmt: skip
+UNITS = {name: unit for unit, names in UNIT_NAMES.items() for name in names.split()}
+UNIT = re.compile(rf"|-+|[\[(]?({'|'.join(UNITS)}|[ymdhs]+([-/.: ][ymdhs]+)+)[\])]?", re.IGNORECASE)
+# The lines that database clients and report writers put between rows and after them
+REMARK = re.compile(
+    r"[-+=_| ]{3,}|\(?\d+ (rows?|records?|row\(s\))( affected| selected)?[.)]?|page \d+ of \d+|\W*end of report\W*"
+    r"|(report )?(generated|printed|exported)( by| on| at|:).*|completion time:.*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class Column:
     texts: list[str]  # in order of first appearance
     codes: Ints  # [row] index into texts
     row_numbers: Ints
+    unit: str | None = None  # as its header or a row of units states
 
     def error(self, code: int, cause: str) -> InputError:
         """Blame the first row that holds this text."""
@@ -112,7 +124,17 @@ def read_table(sheets: list[Sheet], layout: Layout) -> Table:
 
 
 def _header_key(text: str) -> str:
-    return re.sub(r"[ _\-()\[\]]", "", name_key(text))
+    return re.sub(r"^#(?=.)|[ _\-()\[\]]", "", name_key(text))
+
+
+def _stated_unit(text: str) -> str | None:
+    return UNITS.get(re.split(r"[ _(\[]", text.lower().rstrip(")] "))[-1])
+
+
+def _value(cell: str) -> str:
+    """Exports write ="007" to keep a spreadsheet from reading a code as a number."""
+    text = tidy(cell)
+    return text[2:-1] if text[:2] == '="' and text[-1] == '"' else text
 
 
 def _merit(header: _Header) -> tuple[bool, int, int]:
@@ -151,6 +173,8 @@ def _missing_column(header: _Header, layout: Layout) -> InputError:
     have = ", ".join(quoted(cell) for cell in header.cells[:30] if cell)
     if role in layout.chosen:
         cause = f"there is no column {quoted(layout.chosen[role])}. The columns are {have}"
+    elif len(filled := list(filter(None, header.cells))) == 1 and sum(map(filled[0].count, SEPARATORS)) > 1:
+        cause = f"the whole header is in one cell, {have}. Split it with Text to Columns, or use the export as it came"
     else:
         wanted = ", ".join(f'{missing} = "…"' for missing in header.missing)
         advice = f"Name yours with {layout.columns_key} = {{ {wanted} }}"
@@ -164,7 +188,8 @@ def _read_body(header: _Header) -> Table:
     places = {role: places[0] for role, places in header.places.items()}
     stores = [(place, defaultdict[str, int](count().__next__), array("i")) for place in places.values()]
     numbers, notes, first, last = array("i"), list[str](), list[str](), list[str]()
-    for batch_numbers, rows in _batches(header, list(places.values()), notes):
+    units = {place: _stated_unit(header.cells[place]) for place in places.values()}
+    for batch_numbers, rows in _batches(header, list(places.values()), units, notes):
         numbers.extend(batch_numbers)
         for place, known, codes in stores:
             codes.extend(map(known.__getitem__, map(itemgetter(place), rows)))
@@ -179,28 +204,35 @@ def _read_body(header: _Header) -> Table:
         raise InputError("there are no rows under the header", f"row {header.number}")
     row_numbers = np.asarray(numbers)
     columns = {
-        role: Column(header.cells[place], list(map(tidy, known)), np.asarray(codes), row_numbers)
+        role: Column(header.cells[place], list(map(_value, known)), np.asarray(codes), row_numbers, units[place])
         for role, (place, known, codes) in zip(places, stores, strict=True)
     }
     unused = {name: tidy(first[i]) for i, name in enumerate(header.cells) if i not in places.values()}
     return Table(columns, row_numbers, header.separator, unused, notes)
 
 
-def _batches(header: _Header, places: list[int], notes: list[str]) -> Iterator[tuple[list[int], list[list[str]]]]:
-    """The rows that hold data, as wide as the header, with their numbers."""
-    width, probe, numbers, rows = len(header.cells), places[0], [], []
+def _batches(
+    header: _Header, places: list[int], units: dict[int, str | None], notes: list[str]
+) -> Iterator[tuple[list[int], list[list[str]]]]:
+    """The rows that hold data, as wide as the header, with their numbers. A row of units goes into `units`."""
+    width, probe, numbers, rows, remarks = len(header.cells), places[0], [], [], []
+    headings = [cell.casefold() for cell in header.cells]
     for number, row in islice(header.sheet.rows(header.separator), header.number, None):
         if len(row) != width:
             if any(map(tidy, row[width:])):
                 cause = f"it has {len(row)} cells and the header has {width}, so its columns cannot be told apart"
                 raise InputError(f"{cause}: {quoted(header.separator.join(row))}", f"row {number}")
             row += [""] * (width - len(row))
-        if not row[probe][:1].isdigit():  # which settles it quickly for a time
-            cells = [tidy(cell) for cell in row[:width]]
-            if cells == header.cells or not any(cells):  # the header comes again where exports were joined
+        if not (row[probe][:1].isdigit() and row[places[-1]]):  # which settles it quickly for a time
+            cells = [tidy(cell).casefold() for cell in row[:width]]
+            if cells == headings or not any(cells):  # the header comes again where exports were joined
+                continue
+            if cells.count("") == width - 1 and REMARK.fullmatch(max(cells)):
+                remarks.append(number)
                 continue
             if number == header.number + 1 and _holds_units([cells[place] for place in places]):
                 notes.append(f"row {number} holds units, and was left out")
+                units |= {place: _stated_unit(cells[place]) or units[place] for place in places}
                 continue
         numbers.append(number)
         rows.append(row)
@@ -209,6 +241,9 @@ def _batches(header: _Header, places: list[int], notes: list[str]) -> Iterator[t
             numbers, rows = [], []
     if rows:
         yield numbers, rows
+    if remarks:
+        more = f", with {len(remarks) - 1:,} more" * (len(remarks) > 1)
+        notes.append(f"row {remarks[0]} is a rule or a footer, and was left out{more}")
 
 
 def _holds_units(cells: list[str]) -> bool:

@@ -17,6 +17,13 @@ STYLES = {  # by decimal mark
     )
     for mark, group in (".,", ",.")
 }
+SHORTENED = re.compile(r"\d(?:[.,]\d{1,5})?E\+(?:09|[1-9]\d)")
+
+
+def refuse_shortened(text: str) -> None:
+    """A spreadsheet saves a long number as it shows it, such as 1.71E+09, and its other digits are gone."""
+    if SHORTENED.fullmatch(text):
+        raise ValueError(f"{quoted(text)} has lost its last digits, as in a spreadsheet. Use the export as it came")
 
 
 def _plain(text: str) -> str:

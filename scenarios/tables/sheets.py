@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from scenarios import limits
@@ -36,21 +37,33 @@ class Sheet:
 
     def rows(self, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
         """Rows with the numbers that a spreadsheet would show."""
-        number = lines = 0
-        with self.path.open(encoding=self.codec) as file:
+        number = lines = lines_reread = 0
+        row: list[str] = []
+        with self.path.open(encoding=self.codec) as file, self.path.open(encoding=self.codec) as again:
             if file.read(1) != "\ufeff":
                 file.seek(0)
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
-            try:
-                for row in reader:
-                    if reader.line_num > lines + 1 and strict and self.name is None:
-                        _refuse_swallowed_rows(row, separator)
-                    number, lines = number + 1, reader.line_num
+            while True:
+                try:
+                    for row in reader:
+                        if reader.line_num > lines + 1 and strict and self.name is None:
+                            _refuse_swallowed_rows(row, separator)
+                        number, lines = number + 1, reader.line_num
+                        yield number, row
+                    return
+                except csv.Error as error:
+                    if not strict:
+                        return
+                    # Many exports leave quotation marks unescaped, as in "Big" box. That is harmless within one cell.
+                    width, row = len(row), []
+                    if "expected after" in str(error) and reader.line_num == lines + 1:
+                        line = next(islice(again, lines - lines_reread, None)).removeprefix("\ufeff")
+                        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                    if not row or row[-1].endswith("\n") or len(row) < width:
+                        cause = f"a quotation mark is out of place or never closed ({error})"
+                        raise InputError(cause, f"row {number + 1}") from None
+                    number, lines, lines_reread = number + 1, lines + 1, lines + 1
                     yield number, row
-            except csv.Error as error:
-                if strict:
-                    cause = f"a quotation mark is out of place or never closed ({error})"
-                    raise InputError(cause, f"row {number + 1}") from None
 
 
 def _refuse_swallowed_rows(row: list[str], separator: str) -> None:

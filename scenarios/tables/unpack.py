@@ -35,7 +35,8 @@ def limit(memory: int, cpu_s: int) -> None:
 def as_text(cell: Any) -> str:
     kind = type(cell)
     if kind is float:
-        return f"{cell:.15g}"  # the digits that a spreadsheet shows
+        # The digits that a spreadsheet shows, but all those of a long order number
+        return f"{cell:.0f}" if 1e15 <= cell < 1e16 else f"{cell:.15g}"
     if kind is datetime:
         return datetime.isoformat(cell, " ")
     if kind is date:  # also how a moment at midnight arrives

@@ -39,7 +39,8 @@ def _unpack(path: Path, out: str, sheet: str | None, grid: bool) -> list[str]:
         )
     answer = json.loads(done.stdout)
     if "error" in answer:
-        raise InputError(answer["error"])
+        advice = ". If it is text under a workbook's name, as some exports are, rename it to end in .csv"
+        raise InputError(answer["error"] + advice * ("Cfb error" in answer["error"]))
     return list(answer["sheets"])
 
 
