@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aisleguard.workload import Workload, hardest_job, workload
+from scenarios.overview import caveats
 from scenarios.scenario import Scenario
 from supervisor.reserve import MOST_NEEDED, Reserve
 from warehouse import graph
@@ -23,7 +24,14 @@ class Finding(NamedTuple):
 def findings(scenario: Scenario) -> list[Finding]:
     loads = {name: workload(scenario.site, demand) for name, demand in scenario.demands.items()}
     energy = _battery_findings(scenario) if len(scenario.floor.chargers) else _no_charger(scenario)
-    return [*energy, *_closure_findings(scenario), *_capacity_findings(scenario, loads), *_size_findings(scenario)]
+    assumed = (Finding("order-log", text) for text in caveats(scenario))
+    return [
+        *assumed,
+        *energy,
+        *_closure_findings(scenario),
+        *_capacity_findings(scenario, loads),
+        *_size_findings(scenario),
+    ]
 
 
 def _no_charger(scenario: Scenario) -> Iterator[Finding]:
@@ -131,12 +139,14 @@ def _size_findings(scenario: Scenario) -> Iterator[Finding]:
     planned = spec.evaluation.seeds * scenario.shifts_in("deployed")
     if planned < needed:
         takes = (
-            f"{math.ceil(needed):,} shifts or more" if needed < math.inf else "endless shifts, as a gate allows nothing"
+            f"{math.ceil(needed):,} deployed shifts or more"
+            if needed < math.inf
+            else "endless shifts, as a gate allows nothing"
         )
         yield Finding(
             "small-study",
-            f'This study is too small to reach go: it has {planned:,} deployed shifts of "{name}" with about'
-            f" {planned * fewest:,.0f} orders, and even a faultless policy takes {takes}.",
+            f'This study is too small to reach go. Even a faultless policy takes {takes} under "{name}", and'
+            f" {planned:,} {'is' if planned == 1 else 'are'} planned.",
         )
     for name in timed:
         if scenario.demand_spec(name).deadline_s >= shift_s:

@@ -56,7 +56,7 @@ def fill_demand(scenario: Scenario) -> None:
         if demand.file is None:
             continue
         demand.busiest, log = bool(demand.busiest), scenario.logs[str(demand.name)]
-        has_twin = any(other.busiest and other.file == demand.file for other in spec.demand)
+        has_twin = any(other.busiest and scenario.logs.get(str(other.name)) is log for other in spec.demand)
         if log.created_s[-1] >= spec.evaluation.shift_s and not has_twin:
             twin = demand.model_copy(update={"name": f"{demand.name}, busiest", "busiest": True})
             spec.demand.append(twin)

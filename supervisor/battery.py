@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from supervisor.reserve import MOST_NEEDED, POLL_TICKS, STANDOFF, Reserve
+from supervisor.reserve import POLL_TICKS, SPARE_MOVES, STANDOFF, Reserve
 from supervisor.state import Supervisor
 from warehouse.arrays import NONE
 from warehouse.model import Process, Warehouse
@@ -47,7 +47,9 @@ class BatteryRule:
         """A recalled robot goes to a vacant charger further off only if it would arrive with enough to queue."""
         if not self._recalled[robot.index] or moves <= self._nearest_in_service(robot)[0] + STANDOFF:
             return True
-        return robot.battery_wh >= float(self._reserve.drive_wh(moves + NEAR)) + self._reserve.turn_wh
+        reserve = self._reserve
+        spare_wh = reserve.delays_wh + reserve.outage_wh(self._env.now)
+        return robot.battery_wh >= float(reserve.drive_wh(moves + SPARE_MOVES)) + spare_wh
 
     def _a_little_over(self, energy_wh: float) -> float:
         return min(energy_wh + self._reserve.turn_wh, self._fleet.battery_wh)
@@ -56,8 +58,8 @@ class BatteryRule:
         reserve, robots = self._reserve, self._world.robots
         fastest_loss_wh = reserve.fastest_loss_wh + (reserve.refill_wh if reserve.most_outage_wh else 0)
         while True:
-            need_wh = reserve.way_wh[robots["cell"]] + (reserve.waiting_wh + reserve.outage_wh(self._env.now))
-            slack_wh = robots["battery_wh"] - np.minimum(need_wh, MOST_NEEDED * self._fleet.battery_wh)
+            need_wh = reserve.need_wh(robots["cell"], self._env.now)
+            slack_wh = robots["battery_wh"] - need_wh
             self._recalled &= robots["needs_charge"] & ((slack_wh < reserve.turn_wh) | (robots["mode"] != CHARGING))
             for index in np.flatnonzero((slack_wh <= 0) & ~self._recalled).tolist():
                 self._recall(self._robots[index], float(need_wh[index]))
@@ -73,15 +75,14 @@ class BatteryRule:
             return
         self.recalls += 1
         self._recalled[robot.index] = True
-        if robot.charger != NONE and not self.may_book(robot, self._chargers.moves_to(robot, robot.charger)):
-            self._chargers.join_queue(robot)
         self._dispatcher.send_to_charge(robot, self._a_little_over(need_wh))
 
     def _find_charger(self, robot: Robot) -> None:
         """Head for the nearest charger, wait beside it, and take it over from a robot that needs it less."""
-        if robot.charger != NONE and self._chargers.in_service(robot.charger):
-            return
         if robot.charger != NONE:
+            moves = self._chargers.moves_to(robot, robot.charger)
+            if self._chargers.in_service(robot.charger) and (moves <= 2 * NEAR or self.may_book(robot, moves)):
+                return
             self._chargers.join_queue(robot)
         self._dispatcher.has_work = True
         for charger in self._chargers.cells:

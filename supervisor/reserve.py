@@ -1,12 +1,10 @@
 """How much energy a robot must keep in order to reach a charger whatever happens on the way."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
-from warehouse import graph
-from warehouse.arrays import NONE, Floats
+from warehouse.arrays import NONE, Floats, Ints
 from warehouse.schedule import ALL_OPEN, Phase
 from warehouse.site import Site
 
@@ -30,24 +28,37 @@ class Reserve:
         self.idle_wh, self.peak_wh = fleet.wh_per_tick(fleet.idle_w), fleet.wh_per_tick(fleet.peak_w)
         self._wh_per_move = TRAFFIC_FACTOR * fleet.ticks_per_move * self.peak_wh
         self.handlings_wh = 2 * fleet.handling_ticks * self.idle_wh
-        self.moves = np.where(site.usable, site.moves_to(floor.chargers), 0)  # [cell] to the nearest charger
+        self.moves = self._moves_in(ALL_OPEN)  # [cell] to the nearest charger
 
         safe = ~site.open_layout.shunned & (floor.next_cell != NONE) & site.usable[:, None]
         jump = int((self.moves[floor.next_cell] - self.moves[:, None])[safe].max(initial=1))  # over 1 on one-way floors
-        by_moves = self.drive_wh(np.arange(self.moves.max() + 1) + jump + SPARE_MOVES) + POLL_TICKS * self.peak_wh
+        by_moves = self.drive_wh(np.arange(self.moves.max() + 1) + POLL_TICKS * jump + SPARE_MOVES)
         self.way_wh: Floats = by_moves[self.moves.astype(int)]  # [cell]
         self.fastest_loss_wh = self.peak_wh + jump * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
 
         in_phase = {phase: self._moves_in(phase) for phase in {phase for _, phase in site.schedule.phases}}
         self._cut_off = {phase: bool(np.isinf(moves).any()) for phase, moves in in_phase.items()}
         self.detour = max(float(np.max(m - self.moves, where=np.isfinite(m), initial=0)) for m in in_phase.values())
+        self._trip_ticks = float(fleet.ticks_at_worst(TRAFFIC_FACTOR * (self.moves.max() + self.detour) + SPARE_MOVES))
         self.turn_wh = self._turn_wh()
-        self.wanted_wh = self._waiting_wh()
+        apart = float(site.moves_to(floor.chargers[:1])[floor.chargers].max())
+        self.wanted_wh = self._delays_wh() + apart * self._wh_per_move  # enough to go on to another charger
         self.waiting_wh = min(self.wanted_wh, MOST_FOR_WAITING * fleet.battery_wh)
+        self.delays_wh = min(self._delays_wh(), self.waiting_wh)
         self._knots = self._outage_knots()
 
     def drive_wh(self, moves: Floats | float) -> Floats:
         return self._site.fleet.ticks_at_worst(TRAFFIC_FACTOR * np.asarray(moves)) * self.peak_wh
+
+    def need_wh(self, cells: Ints | slice, tick: float) -> Floats:
+        """The charge at which a robot is recalled."""
+        need_wh = self.way_wh[cells] + (self.waiting_wh + self.outage_wh(tick))
+        return np.asarray(np.minimum(need_wh, MOST_NEEDED * self._site.fleet.battery_wh))
+
+    def least_recalled_wh(self, tick: float) -> Floats:
+        """[cell] The least that a robot has when it sets off: it was noticed late, and finished its handling first."""
+        spent_wh = POLL_TICKS * self.fastest_loss_wh + self.handlings_wh + self.waiting_wh - self.delays_wh
+        return self.need_wh(slice(None), tick) - spent_wh
 
     def job_wh(self, moves: float, drop: int) -> float:
         """What a robot must hold to take a job of so many moves and still have its reserve at the drop."""
@@ -66,14 +77,10 @@ class Reserve:
         """What each robot can count on gaining a tick while the whole fleet shares the chargers."""
         fleet = self._site.fleet
         share = min(1.0, len(self._site.floor.chargers) / fleet.robots)
-        return max(0.5 * (share * fleet.wh_per_tick(fleet.charge_w) - self.peak_wh), 0.01 * self.peak_wh)
+        return max(0.5 * (share * fleet.wh_per_tick(fleet.charge_w) - self.peak_wh), 0.01 * self.peak_wh, 1e-12)
 
     def _moves_in(self, phase: Phase) -> Floats:
-        if phase == ALL_OPEN:
-            return self.moves
-        floor, layout = self._site.floor, self._site.schedule.layout(phase)
-        moves = graph.moves_to(floor, ~layout.shunned, floor.chargers[~layout.barred[floor.chargers]])
-        return np.where(self._site.usable, moves, 0)
+        return np.where(self._site.usable, self._site.schedule.layout(phase).nearest_charger()[0], 0)
 
     def _turn_wh(self) -> float:
         """The least charge worth a turn on a shared charger: it lasts until everyone else has had theirs.
@@ -87,25 +94,32 @@ class Reserve:
         load = min(others * fleet.peak_w / max(fleet.charge_w, 1e-9), MOST_LOAD)
         return 1.5 * max(others, 1) * changeover * self.peak_wh / (1 - load)
 
-    def _waiting_wh(self) -> float:
-        """For a detour, for going on to another charger, for the queue, and for robots that stand in the way."""
-        site, fleet = self._site, self._site.fleet
-        apart = site.moves_to(site.floor.chargers[:1])[site.floor.chargers].max()
+    def _delays_wh(self) -> float:
+        """For a detour at each change of closures on the way, for robots that stand in the way, and for the queue."""
+        fleet = self._site.fleet
         standing = HANDLINGS * fleet.handling_ticks + (REPAIRS * fleet.ticks(fleet.repair_s) if fleet.mtbf_s else 0)
-        further = TRAFFIC_FACTOR * (2 * self.detour + apart) * fleet.ticks_per_move
-        return float(further * self.peak_wh + standing * self.idle_wh + self.turn_wh)
+        changes = np.array([tick for c in self._site.schedule.closures for tick in (c.barred_from, c.end)])
+        in_one_trip = np.searchsorted(np.sort(changes), np.sort(changes) + 2 * self._trip_ticks) - np.arange(
+            len(changes)
+        )
+        detours = 1 + int(in_one_trip.max(initial=0))
+        return detours * self.detour * self._wh_per_move + standing * self.idle_wh + self.turn_wh
 
     def _outage_knots(self) -> tuple[list[float], list[float]] | None:
-        """Working backward from the end: the need grows by the idle draw in an outage, and is refilled before it."""
+        """Work backward from the end. The need grows by the idle draw in an outage, and stays for as long before it
+        as the way to a charger can take. Only time before that counts for refilling.
+        """
         if not any(self._cut_off.values()):
             return None
-        ticks, needs = [float(self._site.last_tick)], [0.0]
-        for (start, phase), (end, _) in reversed(list(pairwise([*self._site.schedule.phases, (ticks[0], ALL_OPEN)]))):
+        ticks, needs, refilled_by = [float(self._site.last_tick)], [0.0], math.inf
+        for start, phase in reversed(self._site.schedule.phases):
+            end, need = ticks[-1], needs[-1]
             if self._cut_off[phase]:
-                need = needs[-1] + (end - start) * self.idle_wh
-            elif (need := needs[-1] - (end - start) * self.refill_wh) < 0:
-                ticks.append(end - needs[-1] / self.refill_wh)
-                needs.append(need := 0.0)
-            ticks.append(start)
-            needs.append(need)
+                knots, refilled_by = [(start, need + (end - start) * self.idle_wh)], start - self._trip_ticks
+            else:
+                full = max(start, min(end, refilled_by))
+                empty = max(start, full - need / self.refill_wh)
+                knots = [(tick, max(0.0, need - (full - tick) * self.refill_wh)) for tick in (full, empty, start)]
+            ticks += [tick for tick, _ in knots]
+            needs += [need for _, need in knots]
         return ticks[::-1], needs[::-1]

@@ -42,6 +42,10 @@ class Layout:
     exit_moves: Floats  # [cell] safe moves to open floor that has room for the fleet
     exit_cell: Ints  # [cell] where those moves end
 
+    def nearest_charger(self) -> tuple[Floats, Ints]:
+        """From each cell, the safe moves to a charger that is not barred, and which one that is."""
+        return graph.nearest(self.floor, ~self.shunned, self.floor.chargers[~self.barred[self.floor.chargers]])
+
     @cached_property
     def pockets(self) -> Pockets:
         return find_pockets(self.floor, ~self.unsafe & ~self.barred[:, None])

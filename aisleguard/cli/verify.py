@@ -1,0 +1,39 @@
+"""The exhaustive check of the supervisor."""
+
+from typing import Annotated
+
+import typer
+
+from aisleguard.cli.app import ScenarioArgument, app, console, errors
+
+MOST_LINES = 40
+
+
+@app.command()
+def verify(
+    scenario: ScenarioArgument,
+    failures: Annotated[
+        int, typer.Option("--failures", "-k", min=0, max=100, metavar="K", help="Moves that may stall or drift.")
+    ] = 3,
+) -> None:
+    """Prove the supervisor's promises for one robot on this floor, or show how they break."""
+    from scenarios.load import load
+
+    site = load(scenario).site
+
+    from aisleguard.verification.proofs import verify
+
+    with errors.status("Trying every cell, closure phase, ranking of moves and mishap"):
+        proofs = verify(site, failures)
+    for promise, lines in proofs:
+        console.print(f"{'BROKEN' if lines else 'Proved'}: {promise}.", soft_wrap=True)
+        if len(lines) > MOST_LINES:
+            lines = [*lines[: MOST_LINES // 2], f"({len(lines) - MOST_LINES:,} more ticks)", *lines[-MOST_LINES // 2 :]]
+        for line in lines:
+            console.print(f"    {line}", soft_wrap=True)
+    phases = len({phase for _, phase in site.schedule.phases})
+    console.print(
+        f"Checked for one robot, on {site.floor.cells:,} cells in {phases} closure phase{'s' * (phases > 1)}."
+    )
+    if any(proof.counter_example for proof in proofs):
+        raise typer.Exit(1)
