@@ -58,7 +58,7 @@ def _jam(shift: Shift) -> dict[str, Any]:
     status = shift.supervisor.status[0]
     if status["jammed_at"] == NONE:
         return {"jam_s": None, "jam_cells": None}
-    cells = np.sort(shift.supervisor.watches["jam_cell"])
+    cells = np.unique(shift.supervisor.watches["jam_cell"])
     places = (shift.site.floor.place(cell) for cell in cells[cells != NONE])
     return {
         "jam_s": float(status["jammed_at"] - status["jam_ticks"] + 1) * shift.site.fleet.tick_s,

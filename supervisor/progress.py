@@ -29,7 +29,7 @@ def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
         watch.leaving = robot.veto == NO_VETO or robot.proposed != WAIT  # unless a push began the leg
         watch.nearest, watch.hand_back_at = np.inf, NO_TAKEOVER
     if distance < watch.nearest:
-        watch.nearest, watch.fruitless_ticks, watch.blocked_ticks = distance, 0, 0
+        watch.nearest, watch.nearest_cell, watch.fruitless_ticks, watch.blocked_ticks = distance, robot.cell, 0, 0
         if distance <= watch.hand_back_at:
             watch.hand_back_at = NO_TAKEOVER
     else:
@@ -78,4 +78,4 @@ def _note_jam(world: World, supervisor: Supervisor) -> None:
     for index in range(len(world.robots)):
         watch: Watch = supervisor.watches[index]
         if world.robots[index].mode == DRIVING and 2 * watch.blocked_ticks >= status.jam_ticks:
-            watch.jam_cell = world.robots[index].cell
+            watch.jam_cell = watch.nearest_cell

@@ -34,6 +34,8 @@ class Reserve:
         jump = int((self.moves[floor.next_cell] - self.moves[:, None])[safe].max(initial=1))  # over 1 on one-way floors
         by_moves = self.drive_wh(np.arange(self.moves.max() + 1) + POLL_TICKS * jump + SPARE_MOVES)
         self.way_wh: Floats = by_moves[self.moves.astype(int)]  # [cell]
+        earlier_moves = np.maximum(self.moves.astype(int) - POLL_TICKS * jump, 0)
+        self._unnoticed_wh = self.way_wh - by_moves[earlier_moves] + POLL_TICKS * self.peak_wh  # lost between polls
         self.fastest_loss_wh = self.peak_wh + jump * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
 
         in_phase = {phase: self._moves_in(phase) for phase in {phase for _, phase in site.schedule.phases}}
@@ -57,8 +59,8 @@ class Reserve:
 
     def least_recalled_wh(self, tick: float) -> Floats:
         """[cell] The least that a robot has when it sets off: it was noticed late, and finished its handling first."""
-        spent_wh = POLL_TICKS * self.fastest_loss_wh + self.handlings_wh + self.waiting_wh - self.delays_wh
-        return self.need_wh(slice(None), tick) - spent_wh
+        spent_wh = self._unnoticed_wh + self.handlings_wh + self.waiting_wh - self.delays_wh
+        return np.asarray(self.need_wh(slice(None), tick - POLL_TICKS) - spent_wh)
 
     def job_wh(self, moves: float, drop: int) -> float:
         """What a robot must hold to take a job of so many moves and still have its reserve at the drop."""
@@ -89,7 +91,7 @@ class Reserve:
         """
         floor, fleet = self._site.floor, self._site.fleet
         others = math.ceil(fleet.robots / len(floor.chargers)) - 1
-        depth = int(self._site.open_layout.pockets.lane[floor.chargers].max())
+        depth = int(self._site.open_layout.pockets.lane[floor.chargers].max()) * (fleet.robots > 1)
         changeover = (2 * STANDOFF + 4 * depth + POLL_TICKS) * fleet.ticks_per_move
         load = min(others * fleet.peak_w / max(fleet.charge_w, 1e-9), MOST_LOAD)
         return 1.5 * max(others, 1) * changeover * self.peak_wh / (1 - load)
@@ -115,7 +117,7 @@ class Reserve:
         for start, phase in reversed(self._site.schedule.phases):
             end, need = ticks[-1], needs[-1]
             if self._cut_off[phase]:
-                knots, refilled_by = [(start, need + (end - start) * self.idle_wh)], start - self._trip_ticks
+                knots, refilled_by = [(float(start), need + (end - start) * self.idle_wh)], start - self._trip_ticks
             else:
                 full = max(start, min(end, refilled_by))
                 empty = max(start, full - need / self.refill_wh)

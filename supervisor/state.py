@@ -25,11 +25,12 @@ class Watch(Record):
 
     # The progress rule
     nearest: float  # the least distance to its target on this leg
+    nearest_cell: int
     fruitless_ticks: int
     hand_back_at: float  # during a takeover, the distance that ends it
     takeovers: int
     blocked_ticks: int  # traffic vetoes since it last came nearer
-    jam_cell: int
+    jam_cell: int  # as far as it had got, if it was in the first jam
 
     # The traffic rule
     standing_ticks: int
