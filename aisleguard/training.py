@@ -14,7 +14,7 @@ from warehouse.arrays import Floats
 from warehouse.streams import ShiftKey
 
 ROUNDS = 25
-MOST_SHIFTS_IN_A_ROUND = 400  # a fleet that hardly ever drives would never fill its round
+MOST_SHIFTS_IN_A_ROUND = 100  # a fleet that hardly ever drives would never fill its round
 
 
 @dataclass(frozen=True, eq=False)
