@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from aisleguard.evaluation import ShiftResult
+from aisleguard.evaluation import Evaluator, ShiftResult
 from aisleguard.runner.events import SILENT
 from aisleguard.runner.pools import Pool, open_pool
 from aisleguard.runner.schedule import Progress as Progress
@@ -87,3 +87,9 @@ def run_study(
 def simulator_for(scenario: Scenario) -> Simulator:
     """The one simulator that this process keeps. Its planned routes serve the next call for the same scenario."""
     return bench.simulator(scenario)
+
+
+def evaluator_for(scenario: Scenario, trained: Trained) -> Evaluator:
+    """On that simulator. Let go of the last evaluator and its shifts first, and its routes are freed for this one."""
+    bench.drop_agent()
+    return Evaluator(scenario, simulator_for(scenario), trained)

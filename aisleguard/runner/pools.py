@@ -5,8 +5,8 @@ from typing import Protocol
 
 import joblib
 
-from aisleguard.runner import tasks
-from aisleguard.runner.errors import WorkerDiedError, require_extra
+from aisleguard.runner import keys
+from aisleguard.runner.errors import StoppedError, WorkerDiedError, require_extra
 from aisleguard.runner.tasks import Done, Task, perform
 from aisleguard.runner.worker import Worker
 from aisleguard.warm_up import compile_kernels
@@ -73,7 +73,7 @@ class Processes:
     def begin(self, scenario: Scenario, most_tasks: int) -> None:
         self._scenario = scenario
         self._briefed.clear()
-        self._idle += [Worker(tasks.__name__) for _ in range(min(self._jobs, most_tasks) - len(self._idle))]
+        self._idle += [Worker(__name__) for _ in range(min(self._jobs, most_tasks) - len(self._idle))]
         compile_kernels()
 
     def room(self) -> int:
@@ -81,7 +81,8 @@ class Processes:
 
     def submit(self, task: Task) -> None:
         worker = self._idle[-1]  # the last to finish, which most likely holds this policy's routes
-        self._busy[worker.submit(perform, None if worker in self._briefed else self._scenario, task)] = worker, task
+        scenario = None if worker in self._briefed else self._scenario
+        self._busy[worker.submit(_perform, keys.CODE_VERSION, scenario, task)] = worker, task
         self._briefed.add(self._idle.pop())
 
     def collect(self) -> tuple[Task, Done | WorkerDiedError]:
@@ -92,9 +93,16 @@ class Processes:
             return task, future.result()
         except WorkerDiedError as death:
             worker.close()
-            self._idle[-1] = Worker(tasks.__name__)
+            self._idle[-1] = Worker(__name__)
             return task, death
 
     def close(self) -> None:
         for worker in (*self._idle, *(worker for worker, _ in self._busy.values())):
             worker.close()
+
+
+def _perform(version: str, scenario: Scenario | None, task: Task) -> Done:
+    """A worker that starts after an upgrade has newer code than the version under which its work would be stored."""
+    if version != keys.CODE_VERSION:
+        raise StoppedError("aisleguard was upgraded or changed while it ran, and must be started again")
+    return perform(scenario, task)

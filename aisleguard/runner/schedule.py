@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from aisleguard.agents import make_agent, training_rounds
 from aisleguard.evaluation import ShiftId, shifts_of, window_deal
 from aisleguard.runner.errors import StoppedError, WorkerDiedError
 from aisleguard.runner.keys import CODE_VERSION, digest, is_own_agent, study_key
@@ -60,6 +61,16 @@ def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, stor
     return list(map(plan, trainings))
 
 
+def _effort(scenario: Scenario, agent: str) -> int:
+    """Of one training, in shifts."""
+    if is_own_agent(scenario, agent):  # only its object can say whether it learns
+        learns = training_rounds(make_agent(scenario, agent), 1) is not None
+    else:
+        learns = scenario.recipes[agent].algorithm in LEARNERS
+    site = scenario.site
+    return (scenario.spec.training.steps or 0) // (site.fleet.robots * site.last_tick) if learns else 0
+
+
 class Schedule:
     def __init__(
         self, scenario: Scenario, plans: Sequence[Plan], stage: str, traces_in: Path | None, store: Store
@@ -70,6 +81,7 @@ class Schedule:
         self._deaths: Counter[str] = Counter()
         self._total = self._done = 0
         self.counts = Counter(trainings_to_run=0, trainings_reused=0, shifts_to_run=0, shifts_reused=0)
+        self._efforts = {name: _effort(scenario, name) for name in {p.training.agent for p in plans if not p.is_given}}
         for plan in plans:
             missing = {key: which for key, which in plan.shifts.items() if not self._is_finished(key, which)}
             shifts = Shifts(plan.training.key, missing, stage, traces_in)
@@ -81,8 +93,9 @@ class Schedule:
                 self._queue.append(shifts)
             self.counts["trainings_reused" if is_trained else "trainings_to_run"] += 1
             self.counts.update(shifts_to_run=len(missing), shifts_reused=len(plan.shifts) - len(missing))
-            self._total += self._effort(plan.training) + len(plan.shifts)
-            self._done += self._effort(plan.training) * is_trained + len(plan.shifts) - len(missing)
+            effort = self._efforts.get(plan.training.agent, 0)
+            self._total += effort + len(plan.shifts)
+            self._done += effort * is_trained + len(plan.shifts) - len(missing)
 
     def _is_stored(self, key: str, agent: str) -> bool:
         # A user's agent may read any code or data, so nothing shows that its stored work is still true.
@@ -92,13 +105,6 @@ class Schedule:
         if not self._is_stored(key, which.agent):
             return False
         return self._traces_in is None or has_trace(self._traces_in / trace_folder(self._scenario, which), key)
-
-    def _effort(self, training: Training) -> int:
-        """In shifts."""
-        scenario, site = self._scenario, self._scenario.site
-        if scenario.recipes[training.agent].algorithm not in LEARNERS:
-            return 0
-        return (scenario.spec.training.steps or 0) // (site.fleet.robots * site.last_tick)
 
     def run(self, pool: Pool, progress: Progress, log: Any) -> None:
         if self._queue:
@@ -139,7 +145,7 @@ class Schedule:
     def _keep(self, task: Task, done: Done, log: Any) -> None:
         self._store.update(done.work)
         if isinstance(task, Training):
-            self._done += self._effort(task)
+            self._done += self._efforts[task.agent]
             log.info("trained", agent=task.agent, seed=task.seed)
             rest = self._after_training.pop(task.key)
         else:

@@ -1,5 +1,6 @@
 """What a worker is asked to do, on this machine or another, and what it keeps from one task to the next."""
 
+import gc
 import tempfile
 import threading
 import time
@@ -15,6 +16,7 @@ from aisleguard.training import Trained, train
 from scenarios.scenario import Scenario
 
 SLICE_S = 0.5  # shifts are handed back this often, so a crash loses little and storing them costs little
+LARGE_ROUTES = 1_000_000  # bytes. On a smaller floor, collecting garbage would take longer than a shift
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,19 @@ class _Bench:
         self._policy_key = ""
 
     def clear(self) -> None:
+        is_large = self._is_large()
         self.scenario = self._simulator = self._evaluator = None
+        if is_large:
+            gc.collect()
+
+    def drop_agent(self) -> None:
+        """An agent and its shifts refer to each other, so only the garbage collector frees its routes."""
+        self._evaluator = None
+        if self._is_large():
+            gc.collect()
+
+    def _is_large(self) -> bool:
+        return self._simulator is not None and self._simulator.routes.distance.nbytes >= LARGE_ROUTES
 
     def simulator(self, scenario: Scenario) -> Simulator:
         if self._simulator is None or scenario != self.scenario:
@@ -64,14 +78,14 @@ class _Bench:
         return self._simulator
 
     def train(self, scenario: Scenario, task: Training) -> Trained:
-        self._evaluator = None
+        self.drop_agent()
         return train(scenario, self.simulator(scenario), task.agent, task.seed)
 
     def evaluator(self, scenario: Scenario, task: Shifts, agent: str) -> Evaluator:
         simulator = self.simulator(scenario)
         # What a user's agent remembered from its last shift would make results depend on how the work was shared out.
         if self._evaluator is None or self._policy_key != task.policy_key or is_own_agent(scenario, agent):
-            self._evaluator = None
+            self.drop_agent()
             self._evaluator = Evaluator(scenario, simulator, Trained(**unpack(task.policy)))
             self._policy_key = task.policy_key
         return self._evaluator
