@@ -73,10 +73,11 @@ def evaluate_scenario(
             return replace(runner, progress=_part(progress, next(retests))).run(other, policies)
 
         outcome = runner.run(scenario, given, traces_in=folder.absolute() if folder and trace else None)
-        if folder is not None:
-            for trained in outcome.trained:
-                run_folder.save_policy(folder, scenario, trained)
         with nullcontext() if folder is None else run_folder.publishing(folder) as draft:
+            if draft is not None:
+                run_folder.save_scenario(draft, scenario)
+                for trained in outcome.trained:
+                    run_folder.save_policy(draft, scenario, trained, policy)
             results = publish(scenario, outcome, draft, command, retest)
         for verdict in results.verdicts:
             shown = {key: verdict[key] for key in ("agent", "verdict", "unsupervised_violations")}

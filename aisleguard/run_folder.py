@@ -5,13 +5,14 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aisleguard.runner.errors import DISK_FAULTS
 from aisleguard.runner.keys import CODE_VERSION, SIZE_KEYS, own_code, study_key
 from aisleguard.runner.store import Store
-from aisleguard.storage import load_arrays, require_format, save_arrays
+from aisleguard.storage import known_contents, load_arrays, require_format, save_arrays
 from aisleguard.stored_policy import StoredPolicy
 from aisleguard.trace_files import file_name
 from aisleguard.training import Trained
@@ -42,7 +43,8 @@ def claim(folder: Path, scenario: Scenario, policy: StoredPolicy | None = None) 
     """Hold a folder that is new, or empty, or has this same study at no greater size."""
     try:
         names = [path.name for path in folder.iterdir()] if folder.exists() else []
-        if names and WORK not in names:
+        is_begun = WORK in names and (folder / WORK).stat().st_size > 0
+        if not is_begun and any(not name.startswith(WORK) for name in names):
             raise _taken(folder, "it holds other files")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WORK).open("ab").close()
@@ -65,9 +67,6 @@ def claim(folder: Path, scenario: Scenario, policy: StoredPolicy | None = None) 
         elif any(not name.startswith(WORK) for name in names):
             raise _taken(folder, "it holds other files")
         store.update({STUDY: json.dumps(study).encode()})
-        for leftover in (*folder.glob(".*.partial"), *folder.glob("policies/.*.partial")):
-            leftover.unlink()
-        _save_scenario(folder, scenario)
         yield store
 
 
@@ -93,8 +92,8 @@ def _objection(old: dict[str, Any], new: dict[str, Any], unset: list[str], has_r
 
 @contextmanager
 def publishing(folder: Path) -> Iterator[Path]:
-    """A place for the files that users read. They move into the run's folder once all are written, results last."""
-    draft = folder / ".draft"
+    """A place for a run's files, which must agree. They move into its folder once all are written, results last."""
+    draft = folder / ".aisleguard-draft"
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     try:
@@ -107,7 +106,7 @@ def publishing(folder: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _save_scenario(folder: Path, scenario: Scenario) -> None:
+def save_scenario(folder: Path, scenario: Scenario) -> None:
     arrays = {f"{i} {c}": getattr(log, c) for i, log in enumerate(scenario.logs.values()) for c in Arrivals._fields}
     about = {"spec": scenario.resolved(), "logs": list(scenario.logs), "unset": scenario.unset}
     save_arrays(folder / "scenario.npz", {**about, "source": scenario.source}, arrays)
@@ -116,8 +115,9 @@ def _save_scenario(folder: Path, scenario: Scenario) -> None:
 def load_scenario(folder: Path) -> Scenario:
     """The scenario that a run evaluated, order logs included."""
     about, arrays = load_arrays(folder / "scenario.npz")
-    logs = {name: Arrivals(*(arrays[f"{i} {c}"] for c in Arrivals._fields)) for i, name in enumerate(about["logs"])}
-    return Scenario(ScenarioSpec.model_validate(about["spec"]), logs, about["unset"], about["source"])
+    with known_contents(folder / "scenario.npz"):
+        logs = {name: Arrivals(*(arrays[f"{i} {c}"] for c in Arrivals._fields)) for i, name in enumerate(about["logs"])}
+        return Scenario(ScenarioSpec.model_validate(about["spec"]), logs, about["unset"], about["source"])
 
 
 def load_results(folder: Path) -> dict[str, Any]:
@@ -131,8 +131,10 @@ def load_results(folder: Path) -> dict[str, Any]:
     return document
 
 
-def save_policy(folder: Path, scenario: Scenario, trained: Trained) -> None:
-    StoredPolicy.of(scenario, trained).save(policy_path(folder, list(scenario.recipes), trained.agent, trained.seed))
+def save_policy(folder: Path, scenario: Scenario, trained: Trained, given: StoredPolicy | None) -> None:
+    """A policy that was given keeps its settings, and so its hash, whatever settings this version has added."""
+    policy = replace(given, trained=trained) if given else StoredPolicy.of(scenario, trained)
+    policy.save(policy_path(folder, list(scenario.recipes), trained.agent, trained.seed))
 
 
 def load_policy(folder: Path, scenario: Scenario, agent: str, seed: int) -> Trained:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from pydantic import ValidationError
 
 from scenarios.errors import InputError
 
@@ -59,6 +60,19 @@ def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         raise InputError("it is damaged, or was not written by aisleguard", file=path) from None
     require_format(about.get("format"), FORMAT, path)
     return about, arrays
+
+
+@contextmanager
+def known_contents(file: object) -> Iterator[None]:
+    """For making sense of what a file of a known format holds."""
+    try:
+        yield
+    except ValidationError as error:
+        setting = ".".join(map(str, error.errors()[0]["loc"]))
+        cause = "this aisleguard cannot use the stored setting. If a later version wrote it, upgrade aisleguard"
+        raise InputError(cause, setting, file) from None
+    except (KeyError, TypeError):
+        raise InputError("it is damaged, or was not written by aisleguard", file=file) from None
 
 
 def prepare_database(database: sqlite3.Connection, schema: str, known: int, file: object) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from aisleguard.agents import make_agent
 from aisleguard.runner.keys import digest
-from aisleguard.storage import load_arrays, save_arrays
+from aisleguard.storage import known_contents, load_arrays, save_arrays
 from aisleguard.training import Trained
 from policies.catalogue import BASELINES, LEARNERS
 from scenarios import limits
@@ -77,9 +77,11 @@ class StoredPolicy:
             cause = f"policy {self.short_hash} was trained on another floor: {difference}"
             raise InputError(cause, "floor", scenario.source)
         sizes = {key: min(planned.seeds * getattr(planned, key), limits.SHIFTS) for key in ("shifts", "other_shifts")}
+        with known_contents(f"policy {self.short_hash}"):
+            agent, reward = AgentSpec.model_validate(self.agent), RewardSpec.model_validate(self.reward)
         changes = {
-            "agents": [AgentSpec.model_validate(self.agent)],
-            "reward": RewardSpec.model_validate(self.reward),
+            "agents": [agent],
+            "reward": reward,
             "evaluation": planned.model_copy(update={"seeds": 1, **sizes, **evaluation}),
         }
         trained = dataclasses.replace(self.trained, seed=0, rounds=[{**row, "seed": 0} for row in self.trained.rounds])
