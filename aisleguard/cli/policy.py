@@ -28,12 +28,13 @@ def list_policies(
     data: DataOption = DATA,
 ) -> None:
     """List a run's policies or, without a run, what is approved and the log."""
-    from aisleguard.pilot.registry import Registry, approvals, overview
+    from aisleguard.pilot.registry import Registry, approvals, later_no_go, overview
 
     if run is not None:
         from aisleguard.pilot.candidates import candidates
+        from aisleguard.reporting.stored import run_folder_of
 
-        found = [candidate.about for candidate in candidates(run)]
+        found = [candidate.about for candidate in candidates(run_folder_of(run))]
         print(json.dumps(found, indent=2)) if as_json else _show_candidates(found)
         return
     log = Registry(data).log()
@@ -42,6 +43,8 @@ def list_policies(
         return
     for site, stack in approvals(log).items():
         _say(f"{site}: {stack[-1].agent} {stack[-1].policy[:12]} is approved, by entry {stack[-1].number}.")
+        if warning := later_no_go(log, stack[-1]):
+            _say(f"   {warning}")
     if not approvals(log):
         _say(f"No policy is approved in {data}. For a run's policies: aisleguard policy list RUN")
     for entry in log:
@@ -65,9 +68,10 @@ def approve(
     """Evaluate one policy on fresh shifts, and approve it if it gets go. Exit with 1 if it is refused."""
     from aisleguard.pilot.approval import Approval, Request
     from aisleguard.pilot.registry import Registry
+    from aisleguard.reporting.stored import run_folder_of
     from scenarios.load import load
 
-    request = Request(run, policy_hash, by, reason, site, None if floor is None else load(floor), shifts)
+    request = Request(run_folder_of(run), policy_hash, by, reason, site, None if floor is None else load(floor), shifts)
     with resumable("run the same command"), progress_bar("Running fresh shifts") as progress:
         entry = Approval(Registry(data), request).decide(jobs, cluster, progress)
     _show_entry(entry)

@@ -1,5 +1,6 @@
 """Approving one trained policy. A study's verdict pools many trainings, so the policy must earn a go of its own."""
 
+import hashlib
 import json
 import math
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from pathlib import Path
 from aisleguard import run_folder
 from aisleguard.evaluating import open_runner
 from aisleguard.pilot.candidates import find_candidate
-from aisleguard.pilot.registry import FORMAT, Entry, Evidence, Registry, approvals, stated
-from aisleguard.runner.keys import CODE_VERSION, digest, study_key
+from aisleguard.pilot.registry import FORMAT, Entry, Evidence, Registry, approvals, later_no_go, stated
+from aisleguard.runner.keys import CODE_VERSION, digest
 from aisleguard.storage import whole_file
 from aisleguard.stored_policy import StoredPolicy, map_difference
 from aisleguard.study import Progress
@@ -18,6 +19,7 @@ from scenarios import limits
 from scenarios.defaults import DELIVERIES, DEPLOYED_SHIFTS
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
+from scenarios.schema import READING_KEYS, Section
 from warehouse.demand import Saturated
 
 STAGE = "approval"  # starts, orders, faults and an order of log windows that no training or study has had
@@ -73,13 +75,17 @@ class Approval:
             if not entry.outcome:
                 entry.action = "approved"
                 for current in approvals(log).get(entry.site, [])[-1:]:
-                    if current.evidence == entry.evidence:  # or a rollback would restore the same policy
+                    if current.evidence == entry.evidence and not later_no_go(log, current):
                         return current
+            elif entry.evidence:
+                for site, (*_, current) in approvals(log).items():
+                    if entry.overturns(current):
+                        entry.outcome += f' It is the approved policy of "{site}": roll that back.'
             log.append(entry)
         return entry
 
     def _objection(self, log: list[Entry]) -> str:
-        entry, about, study = self._entry, self._candidate.about, study_key(self.trial)
+        entry, about, study = self._entry, self._candidate.about, _test_key(self.trial)
         if about["study_verdict"] == NO_GO:
             return f"The study's verdict on {entry.agent} is no-go. {about['unsupervised']}"
         for old in log:
@@ -104,14 +110,15 @@ class Approval:
         with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
             outcome = runner.run(trial, [self._trained], stage=STAGE)
             [verdict] = judge(trial.resolved(), outcome.shifts, self._trained.rounds, outcome.delays_s)
+            run_folder.save_scenario(folder, trial)
             policy.save(folder / "policy.npz")
             with whole_file(folder / "evidence.json") as file:
                 whole = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
                 file.write(json.dumps({**whole, "shifts": outcome.shifts}).encode())
         return Evidence(
             folder=folder.name,
-            study=study_key(trial),
-            floor=digest(trial.spec.floor.model_dump(mode="json"), _zones(trial)),
+            study=_test_key(trial),
+            floor=_floor_key(trial),
             shifts=self._shifts,
             unsupervised=unsupervised_note(verdict),
             **{
@@ -144,6 +151,29 @@ def floor_difference(evaluated: Scenario, other: Scenario) -> str:
     return "the zones or their closures differ" if _zones(evaluated) != _zones(other) else ""
 
 
+def _test_key(scenario: Scenario) -> str:
+    """What a policy has to pass. Other names, another seed or another training make it no other test."""
+    spec = scenario.spec
+    demands = [
+        (_settings(demand, *READING_KEYS), log and [hashlib.sha256(column.tobytes()).hexdigest() for column in log])
+        for demand in spec.demand
+        for log in [scenario.logs.get(str(demand.name))]
+    ]
+    rest = _settings(spec.fleet), _settings(spec.gates), spec.evaluation.shift_s
+    return digest(_floor_key(scenario), sorted(map(digest, demands)), *rest)
+
+
+def _floor_key(scenario: Scenario) -> str:
+    return digest(_settings(scenario.spec.floor), _zones(scenario))
+
+
 def _zones(scenario: Scenario) -> list[str]:
     """Their names and their order make no difference to a robot."""
-    return sorted(zone.model_dump_json(exclude={"name"}) for zone in scenario.spec.zones)
+    return sorted(map(_settings, scenario.spec.zones))
+
+
+def _settings(section: Section, *left_out: str) -> str:
+    """Without defaults, so that the log's keys stay the same when a later version adds a setting."""
+    return json.dumps(
+        section.model_dump(mode="json", exclude={"name", *left_out}, exclude_defaults=True), sort_keys=True
+    )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from aisleguard import run_folder
-from aisleguard.pilot.registry import Entry, Registry, short, standing
+from aisleguard.pilot.registry import Entry, Registry, later_no_go, short, standing
 from aisleguard.stored_policy import StoredPolicy
 from policies.catalogue import LEARNERS
 from policies.lanes import lane_costs
@@ -30,7 +30,9 @@ WARNING = (
 
 def export(registry: Registry, site: str | None) -> tuple[Entry, dict[str, str]]:
     """The site's standing approval, and the text of each file by its name."""
-    approval = standing(registry.log(), site)
+    approval = standing(log := registry.log(), site)
+    if warning := later_no_go(log, approval):
+        raise InputError(f"nothing is exported. {warning}")
     assert approval.evidence
     file = registry.policy_file(approval)
     policy, scenario = StoredPolicy.load(file), run_folder.load_scenario(file.parent)

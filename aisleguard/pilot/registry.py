@@ -27,7 +27,7 @@ class Evidence(BaseModel):
     """What one policy did on fresh shifts."""
 
     folder: str  # under the data folder's checks
-    study: str  # the key of the scenario
+    study: str  # a digest of the floor, fleet, demand and gates
     floor: str  # a digest
     shifts: int  # deployed, under each demand
     verdict: str
@@ -48,6 +48,13 @@ class Entry(BaseModel):
     reason: str = ""
     outcome: str = ""  # why it was refused, or what a rollback restored
     evidence: Evidence | None = None
+
+    def overturns(self, approval: "Entry") -> bool:
+        """Whether this is a no-go for the approved policy, at its site or on its scenario."""
+        if not (self.evidence and approval.evidence and self.evidence.verdict == "no-go"):
+            return False
+        is_related = self.site == approval.site or self.evidence.study == approval.evidence.study
+        return self.policy == approval.policy and is_related
 
 
 class Registry:
@@ -110,15 +117,27 @@ def _read(database: sqlite3.Connection) -> list[Entry]:
 def approvals(log: list[Entry]) -> dict[str, list[Entry]]:
     """For each site, the approvals that a rollback can restore, and last the one that stands."""
     sites: dict[str, list[Entry]] = {}
+    failed: set[int] = set()
     for entry in log:
         stack = sites.setdefault(entry.site, [])
         if entry.action == "rolled back":
             stack.pop()
         elif entry.action == "approved" and entry.evidence:
-            stack[:] = [*(old for old in stack if old.evidence and old.evidence.floor == entry.evidence.floor), entry]
-        elif entry.evidence and entry.evidence.verdict == "no-go":
-            stack[:-1] = [old for old in stack[:-1] if old.policy != entry.policy]
+            same_floor = (old for old in stack if old.evidence and old.evidence.floor == entry.evidence.floor)
+            stack[:] = [*(old for old in same_floor if old.policy != entry.policy and old.number not in failed), entry]
+        elif entry.action == "refused":
+            for each in sites.values():
+                failed.update(old.number for old in each if entry.overturns(old))
+                each[:-1] = [old for old in each[:-1] if old.number not in failed]
     return {site: stack for site, stack in sites.items() if stack}
+
+
+def later_no_go(log: list[Entry], approval: Entry) -> str:
+    """Why an approval no longer holds, or nothing. It stands until it is rolled back, since the fleet still runs it."""
+    for entry in log[approval.number :]:
+        if entry.overturns(approval):
+            return f"Policy {short(approval.policy)} has since got no-go, in entry {entry.number}. Roll it back."
+    return ""
 
 
 def standing(log: list[Entry], site: str | None) -> Entry:
@@ -155,7 +174,12 @@ def short(policy: str) -> str:
 
 def overview(log: list[Entry]) -> dict[str, Any]:
     sites = [
-        {"site": site, "approval": stack[-1].model_dump(), "previous": stack[-2].policy if stack[1:] else None}
+        {
+            "site": site,
+            "approval": stack[-1].model_dump(),
+            "previous": stack[-2].policy if stack[1:] else None,
+            "warning": later_no_go(log, stack[-1]) or None,
+        }
         for site, stack in approvals(log).items()
     ]
     return {"format": FORMAT, "sites": sites, "log": [entry.model_dump() for entry in log]}

@@ -1,7 +1,7 @@
 // What is approved for each site, and the log.
 
 import { api, send, watch } from "./api.js";
-import { action, badge, decisionDialog, emptyCard, evidence, fill, h, hash, heading, table, when } from "./dom.js";
+import { action, badge, decisionDialog, emptyCard, evidence, fill, h, hash, heading, problem, table, when } from "./dom.js";
 
 export async function pilotView(view, signal) {
   const [messages, body] = [h("div"), h("div")];
@@ -16,7 +16,7 @@ export async function pilotView(view, signal) {
   });
 }
 
-function siteCard({ site, approval, previous }, messages) {
+function siteCard({ site, approval, previous, warning }, messages) {
   const back = h("button", { onclick: () => rollBack(site, approval, previous) }, "Roll back…");
   const download = action("button.primary", "Export lanes", () => exportLanes(site), messages);
   const facts = {
@@ -25,8 +25,9 @@ function siteCard({ site, approval, previous }, messages) {
     Reason: approval.reason,
   };
   return h(
-    "section.card.agent.go.site",
-    h("div.heading", h("h2", site), h("div.actions", back, download)),
+    `section.card.agent.${warning ? "no-go" : "go"}.site`,
+    h("div.heading", h("h2", site), h("div.actions", back, !warning && download)),
+    warning && problem(warning),
     h("div.split", h("dl", Object.entries(facts).map(([term, value]) => [h("dt", term), h("dd", value)])), evidence(approval.evidence)),
     h("p.muted", "Exported lanes run without this supervisor. The notice in the export says what your router must do in its place."),
   );
