@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -53,18 +54,21 @@ shifts = 2
 shift_s = 900
 '''
 
+NO_REUSE = {"connection": "close"}  # the server may close an idle connection just as it is used again
+PATIENCE_S = 300  # no test relies on anything being quick
+
 
 class Kit:
     """What these tests share. Test files cannot import each other."""
 
-    yard = YARD
+    yard, patience_s = YARD, PATIENCE_S
 
     @staticmethod
-    def wait_for(condition, seconds=90):
-        until = time.monotonic() + seconds
+    def wait_for(condition):
+        until = time.monotonic() + PATIENCE_S
         while not (found := condition()):
             assert time.monotonic() < until, "it never happened"
-            time.sleep(0.03)
+            time.sleep(0.1)
         return found
 
     @staticmethod
@@ -93,8 +97,11 @@ class Kit:
 
     @staticmethod
     @contextmanager
-    def started(*arguments, module="aisleguard", env=None, **options):
-        """A program in a process group of its own, which is gone afterwards."""
+    def started(*arguments, module="aisleguard", env=None, hold=None, **options):
+        """A program in a process group of its own, which is gone afterwards. Its studies halt while `hold` exists."""
+        if hold:
+            path = os.pathsep.join([str(Path(__file__).with_name("hold")), os.environ["PYTHONPATH"]])
+            env = {**(env or {}), "HOLD": str(hold), "PYTHONPATH": path}
         command = [sys.executable, "-m", module, *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
         with subprocess.Popen(command, env={**os.environ, **(env or {})}, start_new_session=True, **options) as process:
@@ -106,12 +113,12 @@ class Kit:
 
     @classmethod
     @contextmanager
-    def serving(cls, data, *arguments, env=None):
+    def serving(cls, data, *arguments, env=None, hold=None):
         arguments = "serve", "--port", 0, "--data", data, "--jobs", 1, *arguments
-        with cls.started(*arguments, env=env, stderr=None) as process:
+        with cls.started(*arguments, env=env, hold=hold, stderr=None) as process:
             url = process.stdout.readline().split()[1]
-            with Server(base_url=url, timeout=90, trust_env=False) as server:
-                server.process, server.url, server.data = process, url, data
+            with Server(base_url=url, timeout=PATIENCE_S, trust_env=False, headers=NO_REUSE) as server:
+                server.process, server.url, server.data, server.hold = process, url, data, hold
                 server.get("/healthz").raise_for_status()
                 yield server
 
@@ -148,11 +155,17 @@ def yard(tmp_path):
     return tmp_path / "yard.toml"
 
 
+@pytest.fixture
+def hold(tmp_path_factory):
+    (file := tmp_path_factory.mktemp("hold") / "hold").touch()
+    return file
+
+
 @pytest.fixture(scope="session")
 def long_study(tmp_path_factory):
-    """A scenario that takes some seconds, so that it can be stopped midway, and the figures of an unbroken run."""
+    """A scenario of many tasks, so that it can be stopped midway, and the figures of an unbroken run."""
     folder = tmp_path_factory.mktemp("long")
-    text = YARD.replace("seeds = 2\nshifts = 2", "seeds = 4\nshifts = 25") + "\n[gates]\nmax_delay_s = 1\n"
+    text = YARD.replace("seeds = 2\nshifts = 2", "seeds = 4\nshifts = 3") + "\n[gates]\nmax_delay_s = 1\n"
     (folder / "yard.toml").write_text(text)
     aisleguard.evaluate(folder / "yard.toml", out=folder / "run", jobs=1)
     return folder / "yard.toml", Kit.figures(folder / "run")

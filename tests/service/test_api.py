@@ -4,10 +4,11 @@ import io
 import os
 import signal
 import socket
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 
 import aisleguard
@@ -18,17 +19,15 @@ WHO = {"by": "pilot manager", "reason": "for the night shift"}
 
 @pytest.fixture(scope="module")
 def server(kit, tmp_path_factory):
-    with kit.serving(tmp_path_factory.mktemp("data")) as server:
+    with kit.serving(tmp_path_factory.mktemp("data"), hold=tmp_path_factory.mktemp("hold") / "hold") as server:
         yield server
 
 
 @pytest.fixture
-def endless(kit):
-    return kit.yard.replace("seeds = 2\nshifts = 2", "seeds = 3\nshifts = 2000")
-
-
-def progress(server, study):
-    return server.get(f"/api/studies/{study}").json()["progress"]
+def held(server):
+    server.hold.touch()
+    yield
+    server.hold.unlink(missing_ok=True)
 
 
 def test_a_study_gives_what_the_command_line_gives(kit, server, tmp_path):
@@ -118,26 +117,31 @@ def test_a_large_upload_is_refused_before_it_is_sent(server):
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
 
-def test_a_study_can_be_cancelled_and_resumed(kit, server, endless):
-    studies = [server.study(endless) for _ in range(3)]
-    kit.wait_for(lambda: progress(server, studies[0]))
+def has_open(process, name):
+    with suppress(psutil.Error):
+        return any(file.path.endswith(name) for file in process.open_files())
+
+
+def test_a_study_can_be_cancelled_and_resumed(kit, server, held):
+    studies = [server.study() for _ in range(3)]
+    runs = [server.data / "studies" / study / "run" for study in studies]
+    kit.wait_for(lambda: all(kit.events(run, "shifts finished") for run in runs[:2]))
+    busy = [worker for worker in server.workers() if has_open(worker, "work.sqlite")]
     assert [server.get(f"/api/studies/{study}").json()["status"] for study in studies] == ["running"] * 2 + ["queued"]
     assert server.get(f"/api/studies/{studies[0]}/results").status_code == 409
     for study in reversed(studies):
         assert server.post(f"/api/studies/{study}/cancel").json()["status"] == "cancelled"
 
-    run = server.data / "studies" / studies[0] / "run"
+    assert len(busy) == 2 and kit.wait_for(lambda: kit.gone(busy))
+
+    server.hold.unlink()
     server.post(f"/api/studies/{studies[0]}/resume").raise_for_status()
-    assert kit.wait_for(lambda: kit.events(run, "work planned")[1:])[0]["shifts_reused"] > 0
-    server.post(f"/api/studies/{studies[0]}/cancel")
-    assert server.ended(server.study())["status"] == "done"
-    size = (run / "events.jsonl").stat().st_size
-    time.sleep(1)
-    assert (run / "events.jsonl").stat().st_size == size and server.ended(studies[0])["status"] == "cancelled"
+    assert [server.ended(study)["status"] for study in studies] == ["done", "cancelled", "cancelled"]
+    assert kit.events(runs[0], "work planned")[1]["shifts_reused"] > 0 and not runs[2].exists()
 
 
 def test_50_studies_at_once_all_finish(kit, server):
-    small = kit.yard.replace("shift_s = 900", 'shift_s = 300\nconditions = ["deployed"]').replace("4000", "1")
+    small = kit.yard.replace("shift_s = 900", 'shift_s = 30\nconditions = ["deployed"]').replace("4000", "1")
     with ThreadPoolExecutor(50) as senders:
         studies = list(senders.map(lambda n: server.study(small.replace("yard", f"yard {n}"), seeds=1), range(50)))
     assert len(set(studies)) == 50
@@ -181,21 +185,22 @@ def test_a_data_folder_has_one_server(server, command):
     assert done.returncode == 2 and "Address already in use" in done.stderr
 
 
-def test_every_accepted_study_finishes_after_kill_9(kit, long_study, tmp_path):
+def test_every_accepted_study_finishes_after_kill_9(kit, long_study, hold, tmp_path):
     text, unbroken = long_study[0].read_text(), long_study[1]
-    with kit.serving(tmp_path, "--at-once", 1) as server:
+    with kit.serving(tmp_path, "--at-once", 1, hold=hold) as server:
         studies = [server.study(text), server.study(), server.study()]
         run = tmp_path / "studies" / studies[0] / "run"
-        kit.wait_for(lambda: kit.events(run, "trained"))
+        kit.wait_for(lambda: kit.events(run, "shifts finished"))
         for worker in server.workers():  # first its workers die, then the server itself
             worker.kill()
-        kit.wait_for(lambda: kit.events(run, "study started")[1:] and kit.events(run, "shifts finished"))
+        kit.wait_for(lambda: kit.events(run, "shifts finished")[1:])
         workers = server.workers()
         server.process.kill()
         kit.wait_for(lambda: kit.gone(workers))
     assert not (run / "results.json").exists()
 
-    with kit.serving(tmp_path, "--at-once", 1) as server:
+    hold.unlink()
+    with kit.serving(tmp_path, "--at-once", 1, hold=hold) as server:
         assert [server.ended(study)["status"] for study in studies] == ["done"] * 3
         workers = server.workers()
         os.killpg(server.process.pid, signal.SIGINT)

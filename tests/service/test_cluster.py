@@ -25,18 +25,19 @@ class Dask:
         self._kit, self._folder, self._stack = kit, folder, stack
         file = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", 0, "--scheduler-file", file)
-        self.address = json.loads(kit.wait_for(lambda: file.exists() and file.read_text()))["address"]
+        kit.wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
 
     def _start(self, *arguments, env=None):
         started = self._kit.started(*arguments, *LOOPBACK, module="dask", cwd=self._folder, env=env, **QUIET)
         return self._stack.enter_context(started)
 
     def add_workers(self, count, env=None):
-        with distributed.Client(self.address, set_as_default=False) as client:
+        with distributed.Client(self.address, set_as_default=False, timeout=self._kit.patience_s) as client:
             wanted = len(client.nthreads()) + count
             arguments = "worker", self.address, "--nthreads", 1, "--no-nanny", "--local-directory", self._folder
             workers = [self._start(*arguments, env=env) for _ in range(count)]
-            client.wait_for_workers(wanted, timeout=120)
+            client.wait_for_workers(wanted, timeout=self._kit.patience_s)
         return workers
 
 
@@ -56,7 +57,7 @@ def test_results_equal_the_local_runs_although_a_worker_is_killed(kit, dask, lon
             finished_when_killed.append(events[0]["count"])
 
     evaluate_scenario(load(long_study[0]), run, cluster=dask.address, progress=kill_a_worker)
-    assert finished_when_killed[0] <= 75  # of 300
+    assert finished_when_killed[0] <= 9  # of 36
     assert kit.figures(run) == long_study[1]
 
     # No shared files: the order log is gone before the workers start, and traces come back over the network.
@@ -80,6 +81,7 @@ def test_results_equal_the_local_runs_although_a_worker_is_killed(kit, dask, lon
     def lose_scheduler(done, total):
         if done:
             dask.scheduler.kill()
+            dask.scheduler.wait()
 
     with pytest.raises(StoppedError, match="scheduler"):
         evaluate_scenario(load(long_study[0]), tmp_path / "lost", cluster=dask.address, progress=lose_scheduler)

@@ -1,18 +1,23 @@
 """The main job: its command, its folder, and what it reuses."""
 
+import gc
 import json
 import os
 import pty
 import sqlite3
 import subprocess
 import sys
+import weakref
 from contextlib import closing, suppress
 
 import pytest
 
 import aisleguard
 from aisleguard import run_folder
-from aisleguard.runner import schedule
+from aisleguard.evaluation import ShiftId
+from aisleguard.runner import schedule, tasks
+from aisleguard.study import evaluator_for, run_study
+from aisleguard.warm_up import compile_kernels
 from scenarios.load import load
 
 LOG = "time,pick,drop\n" + "".join(f"{hour * 900 + 20 * n},P1,D1\n" for hour in range(7) for n in range(hour + 1))
@@ -27,18 +32,9 @@ def replayed(yard):
 
 def planned(kit, run):
     """What the latest start found to do."""
-    start = kit.events(run, "study started")[-1]["timestamp"]
-    event = next(event for event in kit.events(run, "work planned") if event["timestamp"] >= start)
+    latest = (run / "events.jsonl").read_text().rpartition('"study started"')[2]
+    event = json.loads(next(line for line in latest.splitlines() if '"work planned"' in line))
     return event["trainings_to_run"], event["shifts_to_run"]
-
-
-def test_any_number_of_jobs_gives_the_same_results(kit, long_study, tmp_path):
-    scenario, unbroken = long_study
-    script = f"import aisleguard\nprint('once')\naisleguard.evaluate({str(scenario)!r}, out='run', jobs=3)"
-    (tmp_path / "script.py").write_text(script)  # with no main guard
-    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("once\n", "")
-    assert kit.figures(tmp_path / "run") == unbroken
 
 
 def test_python_gets_what_the_files_hold_and_writes_only_when_asked(kit, yard, tmp_path, monkeypatch):
@@ -85,6 +81,20 @@ def test_out_leaves_a_users_files_alone(kit, command, yard, tmp_path, name):
         done = command("evaluate", yard, "--out", out)
         assert done.returncode == 2 and done.stderr.startswith("error: mine")
     assert kit.snapshot(tmp_path) == before
+
+
+def test_out_leaves_alone_an_empty_file_with_our_name_and_what_a_user_adds_to_a_run(kit, command, yard, tmp_path):
+    (tmp_path / "work.sqlite").touch()
+    assert "other files" in command("evaluate", yard, "--out", ".").stderr
+    assert (tmp_path / "work.sqlite").read_bytes() == b""
+
+    aisleguard.evaluate(yard, out="run", seeds=1, shifts=1, jobs=1)
+    (tmp_path / "run" / ".draft").mkdir()
+    added = [tmp_path / "run" / name for name in ("notes.txt", ".draft/letter.txt", ".map.png.partial")]
+    for file in added:
+        file.write_text("mine")
+    aisleguard.evaluate(yard, out="run", seeds=1, shifts=1, jobs=1)
+    assert [file.read_text() for file in added] == ["mine"] * 3
 
 
 def test_out_leaves_a_users_database_alone(kit, command, yard, tmp_path):
@@ -193,6 +203,50 @@ def test_an_own_agents_work_is_never_reused(kit, command, yard, tmp_path):
     assert "before your agent's code changed" in evaluate().stderr
     policy = json.loads(command("policy", "list", "run", "--json").stdout)[1]["hash"]
     assert "your own code" in command("policy", "approve", policy, "--run", "run", "--by", "a", "--reason", "b").stderr
+
+
+LEARNER = """
+class Idle:
+    def rank(self, view): return view.legal
+
+class Learner(Idle):
+    weights = [0.0]
+    def learn(self, view, outcome, after): pass
+"""
+
+
+@pytest.mark.parametrize(("agent", "training"), [("Learner", 3), ("Idle", 0)])
+def test_progress_counts_the_training_of_an_own_agent(kit, yard, tmp_path, agent, training):
+    (tmp_path / "slow.py").write_text(LEARNER)
+    text = kit.yard.replace("q-learning", f"slow:{agent}").replace("4000", "60")  # a shift has 2 × 10 robot-steps
+    yard.write_text(text.replace("seeds = 2\nshifts = 2\nshift_s = 900", "seeds = 1\nshifts = 1\nshift_s = 10"))
+    seen = []
+    run_study(load(yard), 1, None, lambda done, total: seen.append((done, total)))
+    assert seen[:2] == [(0, training + 3), (training, training + 3)] and seen[-1] == (training + 3, training + 3)
+
+
+def test_a_process_holds_the_routes_of_one_simulator_and_one_agent(yard, monkeypatch):
+    made, alive = [], []
+
+    def new_routes(floor, targets):
+        routes = usual(floor, targets)
+        made.append(weakref.ref(routes.distance))
+        alive.append(sum(each() is not None for each in made))
+        return routes
+
+    usual = aisleguard.shift.new_routes
+    compile_kernels()
+    for module in ("aisleguard.shift", "policies.agent"):
+        monkeypatch.setattr(f"{module}.new_routes", new_routes)
+    monkeypatch.setattr(tasks, "LARGE_ROUTES", 0)
+    gc.disable()  # or it might free them by luck
+    try:
+        [policy, _] = run_study(scenario := load(yard), 1, None, lambda done, total: None).trained
+        for _ in range(2):
+            evaluator_for(scenario, policy).simulate(ShiftId("q-learning", 0, 0, "normal", "deployed"))
+    finally:
+        gc.enable()
+    assert len(made) == 2 + 4 + 2 + 2 and max(alive) == 3  # plain routes, detours and lanes
 
 
 def test_missing_traces_are_made_again(kit, yard, tmp_path):

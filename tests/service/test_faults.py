@@ -9,6 +9,7 @@ import pytest
 
 import aisleguard
 from aisleguard.runner.errors import StoppedError, WorkerDiedError
+from aisleguard.runner.pools import Processes
 from aisleguard.runner.store import Store
 from aisleguard.runner.worker import Worker
 from aisleguard.study import Runner
@@ -25,9 +26,9 @@ def resume(kit, long_study, run):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
-def test_a_study_goes_on_after(how, kit, long_study, tmp_path):
+def test_a_study_goes_on_after(how, kit, long_study, hold, tmp_path):
     run = tmp_path / "run"
-    with kit.started("evaluate", long_study[0], "--out", run, "--jobs", 2) as process:
+    with kit.started("evaluate", long_study[0], "--out", run, "--jobs", 2, hold=hold) as process:
         kit.wait_for(lambda: kit.events(run, "shifts finished"))
         workers = psutil.Process(process.pid).children()
         if how == "Ctrl-C":
@@ -39,16 +40,17 @@ def test_a_study_goes_on_after(how, kit, long_study, tmp_path):
             )
         else:
             process.kill()
-        assert len(workers) == 2 and kit.wait_for(lambda: kit.gone(workers), 30)
+        assert len(workers) == 2 and kit.wait_for(lambda: kit.gone(workers))
     resume(kit, long_study, run)
 
 
-def test_a_study_goes_on_after_a_full_disk(kit, long_study, tmp_path):
+def test_a_study_goes_on_after_a_full_disk(kit, long_study, hold, tmp_path):
     run = tmp_path / "run"
-    with kit.started("evaluate", long_study[0], "--out", run, "--jobs", 1) as process:
+    with kit.started("evaluate", long_study[0], "--out", run, "--jobs", 1, hold=hold) as process:
         kit.wait_for(lambda: kit.events(run, "shifts finished"))
         room = (run / "events.jsonl").stat().st_size + 20  # no file can grow, and the next event is cut short
         psutil.Process(process.pid).rlimit(resource.RLIMIT_FSIZE, (room, room))
+        hold.unlink()
         assert process.wait() == 3
         message = process.stderr.read()
     assert message.startswith("error: stopped, because the disk may be full") and "Traceback" not in message
@@ -60,21 +62,36 @@ def test_a_full_disk_never_leaves_half_a_report(kit, yard, tmp_path, monkeypatch
         (folder / "results.json").write_text('{"format"')
         raise OSError(28, "No space left on device")
 
+    def published():
+        files = kit.snapshot(tmp_path / "run")
+        return {path: files[path] for path in files if path.name not in ("work.sqlite", "events.jsonl")}
+
     aisleguard.evaluate(yard, out=tmp_path / "run", jobs=1)
-    before = kit.figures(tmp_path / "run"), sorted((tmp_path / "run").iterdir())
+    before = published()
     monkeypatch.setattr("aisleguard.evaluating.publish", publish_half)
     with pytest.raises(StoppedError, match="No space left"):
-        aisleguard.evaluate(yard, out=tmp_path / "run", jobs=1)
-    assert (kit.figures(tmp_path / "run"), sorted((tmp_path / "run").iterdir())) == before
+        aisleguard.evaluate(yard, out=tmp_path / "run", jobs=1, seeds=3, shifts=3)
+    assert published() == before  # also the scenario, from which a replay deals its orders
 
 
-def test_a_dead_worker_is_replaced(kit, long_study, tmp_path):
+def test_a_worker_that_starts_after_an_upgrade_stores_nothing(kit, yard, tmp_path, monkeypatch):
+    monkeypatch.setattr("aisleguard.runner.keys.CODE_VERSION", "an earlier one")
+    monkeypatch.setattr("aisleguard.evaluating.open_pool", lambda jobs, cluster: Processes(1))
+    with pytest.raises(StoppedError, match="upgraded or changed while it ran"):
+        aisleguard.evaluate(yard, out=tmp_path / "run")
+    assert not kit.events(tmp_path / "run", "trained")
+
+
+def test_two_jobs_give_the_results_of_one_although_their_workers_die(kit, long_study, hold, tmp_path):
     run = tmp_path / "run"
-    with kit.started("evaluate", long_study[0], "--out", run, "--jobs", 2) as process:
-        kit.wait_for(lambda: kit.events(run, "trained"))
+    script = f"import aisleguard\nprint('once')\naisleguard.evaluate({str(long_study[0])!r}, out='run', jobs=2)"
+    (tmp_path / "script.py").write_text(script)  # with no main guard
+    with kit.started(module="script", cwd=tmp_path, hold=hold) as process:
+        kit.wait_for(lambda: kit.events(run, "shifts finished"))
         for worker in psutil.Process(process.pid).children():
             worker.kill()
-        assert process.wait() == 0
+        hold.unlink()
+        assert process.communicate() == ("once\n", "") and process.returncode == 0
     assert kit.events(run, "worker died") and kit.figures(run) == long_study[1]
 
 

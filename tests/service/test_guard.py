@@ -1,9 +1,12 @@
-"""Who is let in, and the limits. These run the application in this process, on no socket."""
+"""Who is let in, and the limits. These run the application in this process, with no workers."""
 
+import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import httpx
 import pytest
-from fastapi.testclient import TestClient
+import uvicorn
 
 from aisleguard import run_folder
 from aisleguard.service import settings, work
@@ -17,6 +20,7 @@ from scenarios.load import load
 
 TOKEN = "a token for this test only"
 BEARER = {"authorization": f"Bearer {TOKEN}"}
+HEADERS = {"host": "localhost:8000", "connection": "close"}
 
 
 class InThisProcess:
@@ -31,7 +35,16 @@ def client_for(data, errands=None, **options):
     with own_data(chosen):
         app = create_app(chosen)
         app.state.service = Service(chosen, Jobs(data), Dispatcher(chosen), errands or InThisProcess())
-        yield TestClient(app, "http://localhost:8000")
+        server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
+        with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            thread.submit(server.run, [listener])
+            try:
+                with httpx.Client(base_url=url, headers=HEADERS, timeout=300, trust_env=False) as client:
+                    client.service = app.state.service
+                    yield client
+            finally:
+                server.should_exit = True
 
 
 @pytest.mark.parametrize(
@@ -95,7 +108,7 @@ def test_uploads_and_the_queue_have_limits(kit, tmp_path, monkeypatch):
             client.post("/api/studies", files=[scenario, ("files", ("a", "a")), ("files", ("b", "b"))]).status_code
             == 422
         )
-        of_unstated_length = iter([b'--x\r\nContent-Disposition: form-data; name="scenario"\r\n\r\n', b"#" * 5000])
+        of_unstated_length = iter([b'--x\r\nContent-Disposition: form-data; name="scenario"\r\n\r\n' + b"#" * 5000])
         headers = {"content-type": "multipart/form-data; boundary=x"}
         assert client.post("/api/studies", content=of_unstated_length, headers=headers).status_code == 413
         answers = [client.post("/api/studies", files=[scenario]) for _ in range(3)]
@@ -106,10 +119,10 @@ def test_uploads_and_the_queue_have_limits(kit, tmp_path, monkeypatch):
 
 
 def test_a_check_has_a_time_limit(kit, tmp_path, monkeypatch):
-    monkeypatch.setattr(settings, "CHECK_S", 0.01)
+    monkeypatch.setattr(settings, "CHECK_S", 0)
     with client_for(tmp_path, Errands()) as client:
         response = client.post("/api/studies", files={"scenario": kit.yard.encode()})
-    assert response.status_code == 422 and "more than the limit of 0.01 s" in response.text
+    assert response.status_code == 422 and "more than the limit of 0 s" in response.text
 
 
 def test_a_study_that_kills_its_worker_three_times_fails(tmp_path):
@@ -125,7 +138,7 @@ def test_a_study_that_kills_its_worker_three_times_fails(tmp_path):
 def test_a_study_that_another_version_began_starts_again(kit, yard, tmp_path, monkeypatch):
     with client_for(tmp_path / "data", jobs=1) as client:
         study = client.post("/api/studies", files={"scenario": ("yard.toml", kit.yard)}).json()["id"]
-        service = client.app.state.service
+        service = client.service
         with monkeypatch.context() as earlier:
             earlier.setattr(run_folder, "CODE_VERSION", "an earlier one")
             with run_folder.claim(service.settings.run(study), load(yard)):

@@ -13,16 +13,18 @@ ORDERS = "time,pick,drop\n" + "".join(f"{15 * n},P1,D1\n" for n in range(55))
 
 
 @pytest.fixture
-def browser():
+def browser(kit):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not chromium:
         pytest.skip("Chromium is not installed")
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=kit.patience_s * 1000)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser.new_context(viewport={"width": 1280, "height": 860})
+        context = browser.new_context(viewport={"width": 1280, "height": 860})
+        context.set_default_timeout(kit.patience_s * 1000)
+        yield context
 
 
-def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
+def test_from_sign_in_to_an_approved_policy(kit, browser, hold, tmp_path):
     requests, faults = [], []
     browser.on("request", lambda request: requests.append(request.url))
     browser.on("weberror", lambda error: faults.append(error.error))
@@ -47,7 +49,7 @@ def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
         look(button)
         press(button)
 
-    with kit.serving(tmp_path / "data", env={"AISLEGUARD_TOKEN": TOKEN}) as server:
+    with kit.serving(tmp_path / "data", env={"AISLEGUARD_TOKEN": TOKEN}, hold=hold) as server:
         page.goto(server.url)
         page.get_by_label("Token").fill("not the token")
         press("Sign in")
@@ -80,8 +82,9 @@ def test_from_sign_in_to_an_approved_policy(kit, browser, tmp_path):
         editor.fill(text)
         press("Run study")
         expect(page.get_by_role("progressbar")).to_be_visible()
+        hold.unlink()
         with browser.expect_page() as opened:
-            page.get_by_role("link", name="Open report").click(timeout=90_000)
+            page.get_by_role("link", name="Open report").click()
         expect(opened.value.locator("body")).to_contain_text("q-learning")
         opened.value.wait_for_load_state()
         opened.value.close()

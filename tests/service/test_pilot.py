@@ -17,6 +17,7 @@ from aisleguard.pilot.candidates import candidates
 from aisleguard.pilot.registry import Entry, Evidence, Registry, approvals
 from aisleguard.service.jobs import Jobs
 from aisleguard.stored_policy import StoredPolicy
+from reports.verdict import judge
 
 WHO = ("--by", "pilot manager", "--reason", "for the night shift")
 
@@ -57,7 +58,7 @@ def study(command, tmp_path, text, out="other"):
 
 
 def test_a_policy_is_approved_on_fresh_shifts_of_its_own(kit, command, hashes, tmp_path):
-    shown = command("policy", "list", "run").stdout
+    shown = command("policy", "list", "run/results.json").stdout
     assert "insufficient-evidence over all seeds. Without the supervisor: 0 violations" in shown
     assert all(policy[:12] in shown for policy in hashes) and len(set(hashes)) == 2
 
@@ -100,7 +101,16 @@ def test_approval_needs_the_policys_own_go_and_a_no_go_is_final(kit, command, ap
     assert done.returncode == 1 and "no-go" in done.stdout and "Without the supervisor" in done.stdout
     done = approve(policy["hash"], "--shifts", 101, run="other")
     assert done.returncode == 1 and "a second try cannot undo that" in done.stdout
-    assert listed(command)["sites"] == [] and [entry["action"] for entry in listed(command)["log"]] == ["refused"] * 2
+
+    renamed = (tmp_path / "other.toml").read_text().replace('"yard"', '"yard 2"').replace('"normal"', '"usual"')
+    (tmp_path / "again.toml").write_text(renamed.replace("seeds = 2\nshifts = 2", "seed = 7\nseeds = 1\nshifts = 1"))
+    file = next(tmp_path.glob("other/policies/*.npz"))
+    aisleguard.evaluate("again.toml", policy=file, out="again", jobs=1)
+    results = json.loads((tmp_path / "again" / "results.json").read_text())
+    results["verdicts"][0]["verdict"] = "insufficient-evidence"  # as if its one shift were a lucky one
+    (tmp_path / "again" / "results.json").write_text(json.dumps(results))
+    assert "a second try cannot undo that" in approve(policy["hash"], run="again").stdout
+    assert listed(command)["sites"] == [] and [entry["action"] for entry in listed(command)["log"]] == ["refused"] * 3
 
 
 def test_too_little_evidence_is_no_approval(kit, command, approve, tmp_path):
@@ -166,14 +176,62 @@ def test_rollback_restores_the_approval_before_and_the_log_only_grows(command, h
                 database.execute(change)
 
 
-def test_rollback_skips_a_policy_that_has_since_got_no_go():
-    def entry(action, policy, verdict):
+@pytest.mark.parametrize(("steps", "kept"), [("abcB", "ac"), ("abBc", "ac"), ("abb", "ab"), ("aba", "ba")])
+@pytest.mark.parametrize("refused_at", ["yard", "the same scenario under another name"])
+def test_rollback_never_restores_a_policy_with_no_go_or_the_one_that_it_withdraws(steps, kept, refused_at):
+    def entry(number, step):
+        """A small letter is a policy's approval, and a capital its no-go."""
+        action, verdict, site = ("approved", "go", "yard") if step.islower() else ("refused", "no-go", refused_at)
         counts = {"shifts": 100, "unsupervised_violations": 0, "unsupervised_deliveries": 1}
         seen = Evidence(folder="", study="", floor="", verdict=verdict, reasons=[], unsupervised="", **counts)
-        return Entry(action=action, site="yard", policy=policy, agent="agent", evidence=seen)
+        return Entry(number=number, action=action, site=site, policy=step.lower(), agent="agent", evidence=seen)
 
-    log = [*(entry("approved", policy, "go") for policy in "abc"), entry("refused", "b", "no-go")]
-    assert [approval.policy for approval in approvals(log)["yard"]] == ["a", "c"]
+    log = [entry(number, step) for number, step in enumerate(steps, 1)]
+    assert "".join(approval.policy for approval in approvals(log)["yard"]) == kept
+
+
+def test_an_approved_policy_that_then_gets_no_go_is_not_exported(command, approve, hashes, tmp_path, monkeypatch):
+    monkeypatch.setattr("aisleguard.pilot.approval.judge", lambda *given: [{**judge(*given)[0], "verdict": "no-go"}])
+    assert 'It is the approved policy of "yard": roll that back.' in approve(hashes[1]).stdout
+    done = command("policy", "export", "--out", "lanes")
+    assert done.returncode == 2 and not (tmp_path / "lanes").exists()
+    warning = f"Policy {hashes[1][:12]} has since got no-go, in entry 3. Roll it back."
+    assert warning in done.stderr and warning in command("policy", "list").stdout
+    assert listed(command)["sites"][0]["warning"] == warning
+    command("policy", "rollback", *WHO)
+    assert hashes[0][:12] in command("policy", "export", "--out", "lanes").stdout
+
+
+def test_a_later_release_opens_what_this_one_stored(command, approve, hashes, tmp_path, monkeypatch):
+    # To today's code, these files lack a setting, and come from another version.
+    for file in tmp_path.rglob("scenario.npz"):
+        about, arrays = storage.load_arrays(file)
+        del about["spec"]["fleet"]["repair_s"]
+        storage.save_arrays(file, about, arrays)
+    policy = StoredPolicy.load(next(tmp_path.glob("run/policies/*-seed-0.npz")))
+    older = replace(policy, reward={key: value for key, value in policy.reward.items() if key != "stranded"})
+    older.save(tmp_path / "older.npz")
+    for module in ("run_folder", "runner.schedule", "pilot.approval"):
+        monkeypatch.setattr(f"aisleguard.{module}.CODE_VERSION", "a later one")
+
+    for arguments in (("report", "run"), ("replay", "run"), ("compare", "run", "run")):
+        assert command(*arguments).returncode == 0
+    assert command("policy", "export", "--out", "lanes").returncode == 0
+    assert command("evaluate", "yard.toml", "--policy", "older.npz", "--out", "again", "--jobs", 1).returncode == 0
+    assert [policy["hash"] for policy in listed(command, "again")] == [older.hash]
+    assert approve(hashes[0]).returncode == 0
+    assert len(list(tmp_path.glob("aisleguard-data/checks/*"))) == 3  # the old version's shifts were not reused
+    assert f"Restored {hashes[1][:12]}" in command("policy", "rollback", *WHO).stdout
+
+
+def test_a_setting_from_a_later_release_is_refused_clearly(command, approve, hashes, tmp_path):
+    about, arrays = storage.load_arrays(file := tmp_path / "run" / "scenario.npz")
+    about["spec"]["fleet"]["wings"] = 2
+    storage.save_arrays(file, about, arrays)
+    policy = StoredPolicy.load(next(tmp_path.glob("run/policies/*.npz")))
+    replace(policy, reward={**policy.reward, "wings": 2}).save(tmp_path / "later.npz")
+    for done in (approve(hashes[0]), command("evaluate", "yard.toml", "--policy", "later.npz")):
+        assert done.returncode == 2 and "wings" in done.stderr and "upgrade aisleguard" in done.stderr
 
 
 def test_bad_requests_are_bad_input(command, approve, hashes):
