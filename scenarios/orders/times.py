@@ -151,10 +151,9 @@ def _refuse_unused_halves(column: Column, clock_s: Floats, table: Table) -> None
     if clock_s.min() >= 3600 and clock_s.max() < 13 * 3600 and not column.texts[0].upper().endswith(("M", "M.")):
         for header, text in table.unused.items():
             if text.upper() == "PM" or (text.upper() == "AM" and clock_s.min() < 5 * 3600):
-                cause = (
-                    f"the times, such as {quoted(column.texts[0])}, seem to need its AM and PM. Join the two columns"
-                )
-                raise InputError(cause, f"column {quoted(header)}")
+                cause = f"the times, such as {quoted(column.texts[0])}, seem to need its AM and PM"
+                advice = "Join the two columns, or delete this one if it means something else"
+                raise InputError(f"{cause}. {advice}", f"column {quoted(header)}")
 
 
 def _refuse_minutes_and_seconds(column: Column, clock_s: Floats) -> None:

@@ -230,7 +230,7 @@ def _batches(
             if cells.count("") == width - 1 and REMARK.fullmatch(max(cells)):
                 remarks.append(number)
                 continue
-            if number == header.number + 1 and _holds_units([cells[place] for place in places]):
+            if number == header.number + 1 and (_holds_units([cells[i] for i in places]) or _holds_units(cells)):
                 notes.append(f"row {number} holds units, and was left out")
                 units |= {place: _stated_unit(cells[place]) or units[place] for place in places}
                 continue

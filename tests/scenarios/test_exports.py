@@ -38,6 +38,7 @@ def stations(desk, text, **keys):
         HEADER + ROWS + "2 rows selected.\n",
         HEADER + ROWS + "Generated on 14.03.2024,,\n",
         HEADER + ROWS.replace("D1\n", "D1\nTime,Pick,Drop\n"),
+        "time,pick,drop,size\n,,,mm\n" + ROWS,
         "# " + HEADER + ROWS,
         "Date:,14.03.2024,Pick,all,Drop,all\nTime (UTC),Pick,Drop\n" + ROWS,
         HEADER + ROWS.replace("P1", '="P1"'),
