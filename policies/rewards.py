@@ -1,11 +1,19 @@
-"""What steps earn, for agents that learn outside the compiled loop."""
+"""What a step earns."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from policies.catalogue import Rewards
 from warehouse.arrays import Bools, Floats
+from warehouse.compiled import helper
+
+
+@helper
+def step_reward(sizes: Any, time: Any, energy: Any, zone: Any, veto: Any, delivery: Any, stranded: Any) -> Any:
+    """`sizes` is anything with the fields of `Rewards`. The rest are those of `Events`, as scalars or as arrays."""
+    cost = sizes.time * time + sizes.energy * energy + sizes.zone * zone + sizes.veto * veto
+    return sizes.delivery * delivery - cost - sizes.stranded * stranded
 
 
 class Events(NamedTuple):
@@ -19,5 +27,4 @@ class Events(NamedTuple):
     stranded: Floats | Bools
 
     def reward(self, sizes: Rewards) -> Floats:
-        cost = sizes.time * self.time + sizes.energy * self.energy + sizes.zone * self.zone + sizes.veto * self.veto
-        return np.asarray(sizes.delivery * self.delivery - cost - sizes.stranded * self.stranded)
+        return np.asarray(step_reward(sizes, *self))
