@@ -4,15 +4,14 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import gymnasium
 import numpy as np
 
 from aisleguard.envs.delivery import DeliveryEnv
 from aisleguard.envs.delivery_task import DeliveryTask, Outcomes
 from aisleguard.learning.control import learn
-from aisleguard.learning.options import CONTROL, Rate, method_named, number, whole
+from aisleguard.learning.options import CONTROL, method_named, number, whole
 from policies import exact
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
@@ -21,14 +20,6 @@ from warehouse.floor import MOVES, WAIT
 
 MISSION_LEARNERS = ("sarsa-lambda", "expected-sarsa", "q-learning")
 MOST_OUTCOMES = 12_000_000  # about 1 GB
-EPISODES_PER_STATE, LEAST_EPISODES, MOST_EPISODES = 20, 1000, 25_000
-MOST_TICKS = 500_000  # of episodes as long as the best one
-
-# Under any lasting ε, SARSA rightly learns to keep a margin that the optimum does not need. So the learners explore
-# only by where they start and by their first move. Long traces would blame good moves for a stranding further on.
-TRAINING: dict[str, Any] = {"epsilon": 0.0, "lam": 0.1, "exploring_starts": True}
-NOISY_ALPHA = "1/visits^0.2"  # where every move has one outcome there is nothing to average, and α is 1
-RESTART_SHARE = 0.95
 
 
 class Score(NamedTuple):
@@ -97,16 +88,14 @@ def solve(
         return Score(value, delivered, violations, ticks, gap)
 
     optimum, learners = score(best), {}
-    if episodes is None:
-        affordable = min(EPISODES_PER_STATE * task.states, round(MOST_TICKS / optimum.ticks, -2), MOST_EPISODES)
-        episodes = int(max(affordable, LEAST_EPISODES))
-    alpha: Rate = 1.0 if (outcomes.chance.max(axis=2) == 1).all() else NOISY_ALPHA
-    begun, total = itertools.count(), episodes * len(algorithms)
+    episodes = episodes or env.learning_defaults.episodes
+    finished, total = itertools.count(1), episodes * len(algorithms)
     for algorithm in algorithms:
-        restarting = _Restarts(env, on_reset=lambda: progress(next(begun), total))
-        run = learn(restarting, algorithm, episodes, alpha=alpha, gamma=gamma, seed=seed, **TRAINING)
-        assert run.q is not None
-        learners[algorithm] = score(exact.any_best(np.where(model.allowed, run.q, -np.inf)))
+        run = learn(
+            env, algorithm, episodes, gamma=gamma, seed=seed, progress=lambda *_: progress(next(finished), total)
+        )
+        assert run.policy is not None
+        learners[algorithm] = score(run.policy)
 
     return Solution(env, q, best, optimum, learners, episodes, _route(task, outcomes, q), score)
 
@@ -124,27 +113,3 @@ def _route(task: DeliveryTask, outcomes: Outcomes, q: Floats) -> list[int]:
         if outcomes.ended[at][likeliest]:
             break
     return route
-
-
-class _Restarts(gymnasium.Wrapper[int, int, int, int]):
-    """Begin most episodes in a state that an earlier one has reached: each in turn, the latest found first."""
-
-    def __init__(self, env: DeliveryEnv, on_reset: Callable[[], None]) -> None:
-        super().__init__(env)
-        self._on_reset, self._turn = on_reset, 0
-        self._reached: list[int] = []
-        self._known: set[int] = set()
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
-        self._on_reset()
-        if self._reached and self.np_random.random() < RESTART_SHARE:
-            self._turn = (self._turn or len(self._reached)) - 1
-            options = {"state": self._reached[self._turn]}
-        return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: int) -> Any:
-        state, _, terminated, _, _ = result = self.env.step(action)
-        if not terminated and state not in self._known:
-            self._known.add(state)
-            self._reached.append(state)
-        return result

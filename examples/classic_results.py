@@ -125,7 +125,7 @@ def chart_baird(axes):
 
 
 def chart_delivery(axes):
-    counts = [3000, 10_000, 25_000]
+    counts = [1000, 2000, 3000, 5000, 12_600]
     solutions = [aisleguard.solve(episodes=count) for count in counts]
     for (algorithm, score), marker in zip(solutions[-1].learners.items(), "o+x", strict=True):
         axes.plot(counts, [-s.learners[algorithm].value for s in solutions], f"{marker}-", label=algorithm)

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from aisleguard.envs.delivery_task import DeliveryTask, Job
 from aisleguard.envs.lone_robot import LoneRobot
-from aisleguard.learning.options import whole
+from aisleguard.learning.options import Defaults, switch, whole
 from policies.catalogue import Rewards
 from scenarios.errors import InputError, suggestion
 from scenarios.load import load
@@ -22,6 +22,8 @@ from warehouse.state import VETO_NAMES
 
 CHARGE_DETOUR = Path(__file__).with_name("charge_detour.toml")
 REMEMBERED_STATES = 20_000
+EPISODES_PER_STATE, LEAST_EPISODES, MOST_STEPS = 10, 1000, 2_500_000
+EPISODES_WITH_MISHAPS = 5000  # even a small table needs these to average them out
 
 
 class DeliveryEnv(gymnasium.Env[int, int]):
@@ -57,7 +59,7 @@ class DeliveryEnv(gymnasium.Env[int, int]):
             LoneRobot(site),
             _job(self.scenario, pick, drop),
             site.open_layout,
-            supervised=spec.training.supervised if supervised is None else supervised,
+            supervised=switch("supervised", supervised, spec.training.supervised),
             start_wh=site.least_start_wh or site.fleet.battery_wh,
             max_steps=None if max_steps is None else whole("max_steps", max_steps),
         )
@@ -67,6 +69,19 @@ class DeliveryEnv(gymnasium.Env[int, int]):
         self.render_mode = render_mode
         self._masks, self._per_cell = self.task.allowed.astype(np.int8), self.task.states // site.floor.cells
         self._state, self._steps = self.task.first_state, 0
+
+    @property
+    def learning_defaults(self) -> Defaults:
+        """What a table needs here.
+
+        Rewards are costs, so a table of zeros makes the learner try everything until the values have come down, at
+        every battery level. That takes many episodes and a large α. One random move can strand the robot, and a
+        lasting ε or a long trace would lay that on the good moves before it.
+        """
+        fleet = self.scenario.site.fleet
+        wanted = max(EPISODES_PER_STATE * self.task.states, EPISODES_WITH_MISHAPS if fleet.stall or fleet.drift else 0)
+        episodes = min(wanted, round(MOST_STEPS // self.task.usual_steps, -2))
+        return Defaults(max(episodes, LEAST_EPISODES), "1/visits^0.2", epsilon=0.0, lam=0.05, n=2, probing=True)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
         """`options={"state": …}` starts somewhere else."""
@@ -78,7 +93,7 @@ class DeliveryEnv(gymnasium.Env[int, int]):
         return self._state, {"action_mask": self._masks[self._state // self._per_cell].copy()}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if not 0 <= action < MOVES or action != int(action):
+        if getattr(action, "ndim", 0) or action not in range(MOVES):
             raise InputError(f"should be from 0 to {MOVES - 1}, not {action!r}", "action")
         sums, results = _results(self.task, self.rewards, self._state)[int(action)]
         self._state, reward, info = results[bisect_right(sums, self.np_random.random() * sums[-1])]

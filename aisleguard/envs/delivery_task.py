@@ -64,7 +64,8 @@ class DeliveryTask:
         fleet, floor = site.fleet, site.floor
         self.allowed = floor.next_cell != NONE
         self._is_charger, self._peak_wh = floor.marked("C"), fleet.wh_per_tick(fleet.peak_w)
-        self.max_steps = max_steps or self._usual_limit(start_wh)
+        self.usual_steps = self._usual_limit(start_wh)
+        self.max_steps = max_steps or self.usual_steps
         self.units = battery_units(fleet, start_wh or fleet.battery_wh)
         first_level = max(1, round((start_wh or fleet.battery_wh) / self.units.wh))
         longest_wh = (self.max_steps + 2 * fleet.handling_ticks) * self._peak_wh

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import EzPickle
 
+from aisleguard.learning.options import switch
 from aisleguard.measure import figures
 from aisleguard.own_agents.adapter import checked_scores, ranks
 from aisleguard.own_agents.view import Observer, View, copy_of
@@ -28,7 +30,7 @@ FEATURES = 7 + 3 * MOVES
 ByRobot = dict[str, Any]
 
 
-class FleetEnv(ParallelEnv):  # type: ignore[misc]
+class FleetEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     """Each robot is an agent, a step is a tick, and an episode is a shift. The dispatcher chooses the targets.
 
     Observation: `action_mask`, and `observation`, 22 numbers from 0 to 1: x, y, the target's x and y (its own if it
@@ -52,12 +54,13 @@ class FleetEnv(ParallelEnv):  # type: ignore[misc]
         ranked: bool = False,
         render_mode: str | None = None,
     ) -> None:
+        EzPickle.__init__(self, scenario, demand=demand, supervised=supervised, ranked=ranked, render_mode=render_mode)
         self.scenario = scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
         self._demand = demand or str(scenario.spec.training.demand)
         if self._demand not in scenario.demands:
             raise InputError(f'there is no demand "{demand}". {suggestion(self._demand, scenario.demands)}', "demand")
-        self._supervised = scenario.spec.training.supervised if supervised is None else supervised
-        self._ranked, self.render_mode = ranked, render_mode
+        self._supervised = switch("supervised", supervised, scenario.spec.training.supervised)
+        self._ranked, self.render_mode = switch("ranked", ranked, False), render_mode
         self._simulator, self._floor = Simulator(scenario.site), copy_of(scenario.floor)
         self._agent = Agent(scenario.site, replace(next(iter(scenario.recipes.values())), algorithm="external"))
         self._seed, self._shifts = scenario.spec.evaluation.seed, 0
@@ -139,19 +142,21 @@ class FleetEnv(ParallelEnv):  # type: ignore[misc]
     @property
     def view(self) -> View:
         """The fleet as an agent in a study sees it."""
+        if not self._shifts:
+            raise RuntimeError("No shift has begun: call reset() first")
         return self._observer.view()
 
     def _observations(self) -> ByRobot:
         view = self.view
-        self._driving, self._features = view.driving, view.features()
+        self._driving = view.driving
         masks = (view.legal & (view.driving[:, None] | (np.arange(MOVES) == WAIT))).astype(np.int8)
         return {
             name: row if self._ranked else {"observation": row, "action_mask": mask}
-            for name, row, mask in zip(self.possible_agents, self._features.copy(), masks, strict=True)
+            for name, row, mask in zip(self.possible_agents, view.features(), masks, strict=True)
         }
 
     def state(self) -> Any:
-        return self._features.flatten()
+        return self.view.features().ravel()
 
     def render(self) -> str | None:
         if self.render_mode != "ansi":

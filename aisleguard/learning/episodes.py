@@ -52,12 +52,21 @@ class Seen(NamedTuple):
     allowed: Bools | None  # [action]; None: all
 
 
+def made(env: Env | str) -> Env:
+    try:
+        return gymnasium.make(env) if isinstance(env, str) else env
+    except gymnasium.error.Error as error:
+        raise InputError(str(error), "env") from None
+
+
+def offered(env: Env, attribute: str) -> Any:
+    """An attribute of the environment inside any wrappers, or None."""
+    return getattr(getattr(env, "unwrapped", env), attribute, None)
+
+
 class Episodes:
     def __init__(self, env: Env | str, count: int, max_steps: int | None, seed: int | None) -> None:
-        try:
-            self._env = env = gymnasium.make(env) if isinstance(env, str) else env
-        except gymnasium.error.Error as error:
-            raise InputError(str(error), "env") from None
+        self._env = env = made(env)
         if not isinstance(getattr(env, "action_space", None), spaces.Discrete):
             raise InputError("it should be a Gymnasium environment with Discrete actions", "env")
         assert isinstance(env.action_space, spaces.Discrete)
@@ -65,7 +74,7 @@ class Episodes:
         self.states = States(env.observation_space)
         self.count, self._seed = whole("episodes", count), None if seed is None else whole("seed", seed, least=0)
         own_limit = getattr(getattr(env, "spec", None), "max_episode_steps", None)
-        own_limit = own_limit or getattr(getattr(env, "unwrapped", env), "max_steps", None)
+        own_limit = own_limit or offered(env, "max_steps")
         self._max_steps = (own_limit or MAX_STEPS) if max_steps is None else whole("max_steps", max_steps)
         self.returns, self.lengths = np.zeros(count), np.zeros(count, int)
         self.truncated = np.zeros(count, bool)

@@ -23,6 +23,18 @@ class Method(NamedTuple):
     tables: int = 1
 
 
+class Defaults(NamedTuple):
+    """What `learn` takes for the options that it is not given. An environment can offer its own for a table, as
+    the attribute `learning_defaults`."""
+
+    episodes: int = 500
+    alpha: Rate = 0.1
+    epsilon: Rate = 0.1
+    lam: float = 0.8
+    n: int = 4
+    probing: bool = False
+
+
 CONTROL = {
     "sarsa": Method("one-step"),
     "expected-sarsa": Method("one-step", td.EXPECTED),
@@ -45,11 +57,13 @@ PREDICTION = {
 
 
 def method_named(algorithm: str, known: Mapping[str, Method]) -> Method:
+    if not isinstance(algorithm, str):
+        raise InputError(f"should be one algorithm's name, not {algorithm!r}", "algorithm")
     if algorithm in known:
         return known[algorithm]
     if algorithm in CONTROL or algorithm in PREDICTION:
         raise InputError(f'"{algorithm}" goes with {"learn" if algorithm in CONTROL else "predict"}', "algorithm")
-    raise InputError(f'unknown algorithm "{algorithm}". {suggestion(str(algorithm), known)}', "algorithm")
+    raise InputError(f'unknown algorithm "{algorithm}". {suggestion(algorithm, known)}', "algorithm")
 
 
 def number(name: str, value: Any, most: float = 1.0) -> float:
@@ -63,6 +77,12 @@ def whole(name: str, value: Any, least: int = 1) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"should be a whole number of at least {least}, not {value!r}", name)
     return int(value)
+
+
+def switch(name: str, value: Any, default: bool) -> bool:
+    if value not in (None, True, False):
+        raise InputError(f"should be True or False, not {value!r}", name)
+    return default if value is None else bool(value)
 
 
 def new_credit(

@@ -1,6 +1,21 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
+
+from aisleguard.cli import exact
+
+
+@pytest.fixture
+def printed():
+    """What `solve` or `audit-reward` prints, without the cost of a new process."""
+
+    def run(*arguments):
+        done = CliRunner().invoke(exact.app, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture

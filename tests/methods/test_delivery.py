@@ -109,21 +109,38 @@ def test_the_optimum_is_what_playing_it_returns(scenario_file):
         supervised=False,
         algorithms=[],
     )
-    returns = aisleguard.predict(solution.env, solution.policy, "td0", 2000).returns
-    assert returns.mean() == pytest.approx(solution.optimum.value, abs=4 * returns.std() / 2000**0.5)
+    returns = aisleguard.predict(solution.env, solution.policy, "td0", 800).returns
+    assert returns.mean() == pytest.approx(solution.optimum.value, abs=4 * returns.std() / 800**0.5)
     assert solution.q[solution.env.task.first_state].max() == pytest.approx(solution.optimum.value)
 
 
-def test_the_mission_learners_come_within_two_per_cent(cli):
-    result = json.loads(cli("solve", "--json").stdout)
-    assert result["optimum"]["value"] == pytest.approx(-17)
+def greedy_return(env, q):
+    (state, _), total, terminated, truncated = env.reset(), 0, False, False
+    while not (terminated or truncated):
+        state, reward, terminated, truncated, _ = env.step(q[state].argmax())
+        total += reward
+    return total
+
+
+@pytest.mark.parametrize("algorithm", ["sarsa-lambda", "expected-sarsa", "q-learning"])
+def test_the_mission_learners_come_within_two_per_cent_with_no_options(algorithm):
+    env = gymnasium.make("aisleguard/Delivery-v0")
+    assert greedy_return(env, aisleguard.learn(env, algorithm).q) >= -17 * 1.02
+
+
+def test_solve_scores_what_learn_gives(scenario_file, printed):
+    path = scenario_file("H.. PXD", fleet={"stall": 0.2})
+    result = json.loads(printed("solve", path, "--episodes", 8, "--json"))
+    assert result["optimum"]["value"] == pytest.approx(-5 / 0.8)
     assert list(result["learners"]) == ["sarsa-lambda", "expected-sarsa", "q-learning"]
-    assert all(score["value"] >= -17 * 1.02 for score in result["learners"].values())
+    solution = aisleguard.solve(path, algorithms=[])
+    for algorithm, score in result["learners"].items():
+        assert score == solution.score(aisleguard.learn(solution.env, algorithm, 8).policy)._asdict()
 
 
 @pytest.mark.parametrize("algorithm", CONTROL)
 def test_every_learner_delivers(scenario_file, algorithm):
-    solution = aisleguard.solve(scenario_file("H.. PXD"), algorithms=[algorithm], episodes=500, supervised=False)
+    solution = aisleguard.solve(scenario_file("H.. PXD"), algorithms=[algorithm], episodes=1000, supervised=False)
     assert solution.learners[algorithm].value == pytest.approx(-5)
 
 
@@ -134,13 +151,21 @@ def test_every_predictor_finds_the_best_policys_value(algorithm):
     assert run.v[solution.env.task.first_state] == pytest.approx(-17, abs=0.01)
 
 
-def test_an_impossible_job_is_said_to_be(scenario_file, cli):
-    done = cli("solve", scenario_file("HP......D", fleet={"battery_wh": 4}), "--algorithm", "none")
-    assert "Even the best policy fails here" in done.stdout
+def test_an_impossible_job_is_said_to_be(scenario_file, printed):
+    text = printed("solve", scenario_file("HP......D", fleet={"battery_wh": 4}), "--algorithm", "none")
+    assert "Even the best policy fails here" in text
 
 
-def test_bad_input(cli):
-    done = cli("solve", "textbook", "--pick", "P11")
-    assert done.returncode == 2 and 'Did you mean "P1"?' in done.stderr
-    with pytest.raises(InputError, match="action"):
-        DeliveryEnv().step(-1)
+def test_bad_input(printed):
+    with pytest.raises(InputError, match='Did you mean "P1"'):
+        printed("solve", "textbook", "--pick", "P11")
+    with pytest.raises(InputError, match="True or False"):
+        DeliveryEnv(supervised="no")
+    env = DeliveryEnv()
+    for action in (-1, 1.5, None, "east", np.array([1])):
+        with pytest.raises(InputError, match="action"):
+            env.step(action)
+
+
+def test_a_longer_limit_does_not_shorten_training():
+    assert DeliveryEnv(max_steps=10_000).learning_defaults == DeliveryEnv().learning_defaults

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test, parallel_seed_test
@@ -40,6 +42,14 @@ def test_the_supervisor_can_be_on_or_off(site):
         for supervised in (True, False)
     )
     assert on["zone_violations"] == 0 < on["vetoes_zone"] and off["zone_violations"] > 0 == off["vetoes_zone"]
+
+
+def test_it_can_be_sent_to_another_process(site):
+    env = aisleguard.parallel_env(site, ranked=True)
+    copy = pickle.loads(pickle.dumps(env))
+    with pytest.raises(RuntimeError, match="call reset"):
+        copy.state()
+    assert np.array_equal(copy.reset(seed=3)[0]["robot_1"], env.reset(seed=3)[0]["robot_1"])
 
 
 def test_rewards_by_hand(scenario_file):

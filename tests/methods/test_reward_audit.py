@@ -20,11 +20,11 @@ def test_no_false_alarm_on_built_in_scenarios(name):
     assert reward_findings(load(name)) == []
 
 
-def test_a_cheap_zone(scenario_file, cli):
+def test_a_cheap_zone(scenario_file, printed):
     assert faults(scenario_file(SHORT_CUT, reward={"zone": 6})) == [("reward-zone", "zone", 6, 6.1)]
     assert faults(scenario_file(SHORT_CUT, reward={"zone": 6.1})) == []
-    done = cli("audit-reward", scenario_file(SHORT_CUT, reward={"zone": 2}))
-    assert "reward.zone = 2; reward.zone = 6.1 or more mends it" in done.stdout
+    text = printed("audit-reward", scenario_file(SHORT_CUT, reward={"zone": 2}))
+    assert "reward.zone = 2; reward.zone = 6.1 or more mends it" in text
 
 
 def test_a_zone_that_closes_for_a_while(scenario_file):

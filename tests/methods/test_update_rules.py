@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
 
-from aisleguard import InputError, learn, predict
-from aisleguard.learning.options import CONTROL, PREDICTION
+from aisleguard import DivergenceError, InputError, learn, predict
+from aisleguard.learning.options import CONTROL, PREDICTION, Defaults
 from policies.credit import Entry, Step, Traced
 
 
@@ -174,6 +174,41 @@ def test_masked_actions_are_neither_taken_nor_bootstrapped_from(algorithm):
     assert env.taken == [1, 2] * 300
     assert run.q[0, 1] == pytest.approx(2, abs=1e-3)
     assert run.policy[:2].tolist() == [[0, 1, 0], [0, 0, 1]]
+    assert run.q[:2].argmax(axis=1).tolist() == [1, 2] and run.values(0).argmax() == 1 and np.isfinite(run.q).all()
+
+
+def test_an_action_that_is_masked_only_at_times_keeps_its_value():
+    env = Script([5, 0, 0], "terminated", actions=2, states=[0, 1, 0, 2], masks={0: [1, 0], 1: [1, 0], 2: [0, 1]})
+    assert learn(env, "sarsa", 1, alpha=1).q[0].tolist() == [5, 0]
+
+
+def test_an_environments_defaults_fill_in_for_a_table_only():
+    env = Script([1], "terminated")
+    env.learning_defaults = Defaults(episodes=2, alpha=0.5)
+    assert learn(env, "sarsa").q[0, 0] == 0.75
+    assert learn(env, "sarsa", 1, alpha=0.25).q[0, 0] == 0.25
+    assert len(learn(env, "sarsa", features=np.eye(2)).returns) == 500
+
+
+@pytest.mark.parametrize("algorithm", ["sarsa", "sarsa-lambda", "n-step-sarsa", "true-online-sarsa-lambda"])
+def test_a_probe_is_not_blamed_on_the_steps_before_it(algorithm):
+    class Trap(Script):
+        def step(self, action):
+            state, _, *rest = super().step(action)
+            return state, -100 * action, *rest
+
+    env = Trap([0, 0], "terminated", actions=2, masks={0: [1, 0]})
+    env.learning_defaults = Defaults(episodes=100, alpha=0.01, epsilon=0, probing=True)
+    run = learn(env, algorithm, initial=[0, -1])
+    assert run.q[0, 0] == 0 and run.q[1, 1] < -5
+    assert 5 < np.count_nonzero(run.returns) < 27 and not run.returns[90:].any()  # a sixth of the first 90
+    assert not learn(env, algorithm, initial=[0, -1], epsilon=0).returns.any()
+
+
+def test_values_that_diverge_in_opposite_directions_are_caught_early():
+    env = Script([1] * 50, actions=2, states=[0] * 51, masks=dict.fromkeys(range(51), (1, 0)))
+    with pytest.raises(DivergenceError, match=r"after [1-9] steps"):
+        learn(env, "sarsa", 1, features=[[[10], [-10]]], gamma=0, alpha=1)
 
 
 def test_predict_honours_the_mask():
@@ -224,6 +259,7 @@ def test_tuples_of_discrete_observations():
     [
         ({"algorithm": "sarsa-lamda"}, 'Did you mean "sarsa-lambda"'),
         ({"algorithm": "td0"}, "goes with predict"),
+        ({"algorithm": ["sarsa"]}, "one algorithm's name"),
         ({"alpha": 2}, "alpha: should be a number from 0 to 1"),
         ({"alpha": "1/n"}, "1/visits"),
         ({"epsilon": lambda episode: -1}, "epsilon"),
