@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.gates import status_of
+from reports.gates import Status, status_of
 from reports.summary import estimate
 
 GATE, JUST_BELOW, GOOD = 0.95, 0.949, 0.99
 ORDERS = 100  # due in an average shift
+LOOKS = (100, 200, 400, 800)  # shifts
 
 Counts = NDArray[np.int64]
 Draw = Callable[[np.random.Generator, int, float], tuple[Counts, Counts]]  # to orders due, and orders late
@@ -63,15 +64,25 @@ CASES = (
 )
 
 
-def _holds(due: Counts, late: Counts) -> bool:
+def _status(due: Counts, late: Counts) -> Status:
     records = [{"due": count, "on_time": count - lost} for count, lost in zip(due.tolist(), late.tolist(), strict=True)]
-    return status_of("success_rate", estimate("success_rate", records), GATE) == "holds"
+    return status_of("success_rate", estimate("success_rate", records), GATE)
 
 
 def share_that_pass(demands: tuple[Draw, ...], truth: float, shifts: int, studies: int) -> float:
     """Only the success gate is on. The other gates can only take a go away."""
     random = np.random.default_rng(1)
-    passed = sum(all(_holds(*draw(random, shifts, 1 - truth)) for draw in demands) for _ in range(studies))
+    passed = sum(all(_status(*draw(random, shifts, 1 - truth)) == "holds" for draw in demands) for _ in range(studies))
+    return passed / studies
+
+
+def share_that_pass_in_the_end(draw: Draw, truth: float, studies: int) -> float:
+    """A user who doubles the shifts while the gate is open. A longer study keeps the shifts of the shorter one."""
+    random, passed = np.random.default_rng(1), 0
+    for _ in range(studies):
+        due, late = draw(random, LOOKS[-1], 1 - truth)
+        statuses = (_status(due[:shifts], late[:shifts]) for shifts in LOOKS)
+        passed += next((status for status in statuses if status != "open"), "open") == "holds"
     return passed / studies
 
 
@@ -81,6 +92,9 @@ def main(studies: int = 2000) -> None:
     print("| --- " * (len(columns) + 1) + "|")
     for name, demands in CASES:
         print(f"| {name} |", *(f"{share_that_pass(demands, *column, studies):.1%} |" for column in columns), flush=True)
+    for truth in (JUST_BELOW, GOOD):
+        share = share_that_pass_in_the_end(jams(1.0), truth, studies)
+        print(f"{truth}, whole-shift jams, doubling the shifts up to {LOOKS[-1]} until it is settled: {share:.1%}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
 """What a reader must know before relying on a verdict."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from reports.figures import counted, listed
+from reports.bounds import Estimate
+from reports.figures import FIGURES, counted, listed, shown
+from reports.gates import status_of
 from reports.results import Results
 from reports.summary import Record, grouped
+from reports.verdict import GO
 
 FAULTS = {"stall": "stall", "drift": "drift", "mtbf_s": "break down"}
 ASSUMED = {
@@ -44,7 +48,26 @@ def caveats(results: Results) -> Iterator[Caveat]:
     if jammed := [shift for shift in deployed if shift["jam_s"] is not None]:
         who = listed(list(dict.fromkeys(shift["agent"] for shift in jammed)))
         yield Caveat("Jams", f"Robots jammed in {len(jammed):,} of {counted(len(deployed), 'shift')}, under {who}.")
+    if weak := list(_weak_seeds(results)):
+        yield Caveat("Seeds differ", f"A go pools all seeds, and some miss a gate on their own: {'; '.join(weak)}.")
     yield Caveat("Not in the model", LEFT_OUT)
+
+
+def _weak_seeds(results: Results) -> Iterator[str]:
+    """A pilot runs one trained policy, so the others' good figures do not help it. One example for each agent."""
+    for verdict in results.verdicts:
+        agent = verdict["agent"]
+        if verdict["verdict"] != GO or not any(row["agent"] == agent for row in results.training):
+            continue
+        misses = (
+            f"seed {seed} of {agent} ({FIGURES[name].label} {shown(name, value)} under {gate['demand']})"
+            for gate in verdict["gates"]
+            for name in [gate["metric"]]
+            for row in results.rows(agent=agent, demand=gate["demand"], condition="deployed")
+            for seed, value in enumerate(row["by_seed"][name])
+            if value is not None and status_of(name, Estimate(value, value, value), gate["limit"]) == "fails"
+        )
+        yield from islice(misses, 1)
 
 
 def _setting(scenario: Record, key: str) -> object:

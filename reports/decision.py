@@ -84,7 +84,7 @@ def hourly_note(results: Results, agent: str) -> str:
         bound = f"{math.ceil(rate * 10) / 10:,.1f} per operating hour"
     else:
         bound = f"one in {math.floor(1 / rate):,} operating hours"
-    return f"With the supervisor: {counted(seen, 'violation')}; the true rate may be {bound}."
+    return f"With the supervisor: {counted(seen, 'violation')}; the rate may be up to {bound}."
 
 
 def margin_note(margin: Record) -> str:

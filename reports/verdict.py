@@ -1,10 +1,11 @@
 """The verdict on each agent, with its reasons in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from reports.backlog import backlog_growth, is_steady
+from reports.bounds import Column
 from reports.figures import FIGURES, counted, shown, shown_bound, shown_limit
 from reports.gates import Gate, check_gates
+from reports.overload import backlog_growth, is_steady, power_shortfall, queue_left
 from reports.summary import METRICS, Delays, Record, grouped, violations
 
 GO, NO_GO, INSUFFICIENT = "go", "no-go", "insufficient-evidence"
@@ -38,12 +39,9 @@ def _judge_agent(
                 failures.insert(0, f"{gate.demand}: {_reason(gate, deployed)}")
             elif gate.status != "holds":
                 (failures if gate.status == "fails" else doubts).append(f"{gate.demand}: {_reason(gate, deployed)}")
-        delays, shift_s = delays_s[agent, demand["name"], "deployed"], scenario["evaluation"]["shift_s"]
-        if is_steady(demand) and (growth := backlog_growth(deployed, delays, shift_s)):
-            unsettled.append(
-                f"{demand['name']}: the backlog grows by {growth:.0%} of the orders in a shift, so the site may be"
-                " overloaded. Raise evaluation.shift_s to see whether it settles."
-            )
+        if not demand["saturated"]:
+            signs = _overload(scenario, demand, deployed, delays_s[agent, demand["name"], "deployed"])
+            unsettled += [f"{demand['name']}: {sign}" for sign in signs]
     if all(demand["saturated"] for demand in scenario["demand"]):
         unsettled.append("Saturated demand measures capacity only. A verdict needs a demand with per_hour or file.")
     if diverged := sorted({row["seed"] for row in training if row["agent"] == agent and row["diverged"]}):
@@ -66,6 +64,27 @@ def _judge_agent(
         "unsupervised_violations": violations(unsupervised) if unsupervised else None,
         "unsupervised_deliveries": sum(shift["delivered"] for shift in unsupervised) if unsupervised else None,
     }
+
+
+def _overload(scenario: Record, demand: Record, shifts: Sequence[Record], delays_s: Sequence[Column]) -> Iterator[str]:
+    shift_s = scenario["evaluation"]["shift_s"]
+    if is_steady(demand):
+        if growth := backlog_growth(shifts, delays_s, shift_s):
+            yield (
+                f"the backlog grows by {growth:.0%} of the orders in a shift, so the site may be"
+                " overloaded. Raise evaluation.shift_s to see whether it settles."
+            )
+    elif queued := queue_left(shifts, delays_s, shift_s):
+        advice = "Raise evaluation.shift_s" if demand["file"] else "Add the quiet hours that follow to the profile"
+        yield (
+            f"shifts end with {queued:.0%} of their orders still queued, so the site may be overloaded."
+            f" {advice} to see whether the queue clears."
+        )
+    if not demand["busiest"] and (watts := power_shortfall(scenario, shifts)):  # batteries may carry a peak
+        yield (
+            f"the fleet draws {watts[0]:,.0f} W and the chargers give at most {watts[1]:,.0f} W, so the batteries run"
+            " down from shift to shift. Add chargers or, if robots charge between shifts, set fleet.start_charge."
+        )
 
 
 def _more_shifts(gates: Sequence[Gate]) -> int | None:

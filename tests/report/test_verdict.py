@@ -36,6 +36,20 @@ def test_rules(made_up, change, verdict, reason):
     assert reason in found["reasons"][0]
 
 
+@pytest.mark.parametrize(
+    ("fleet", "verdict"),
+    [
+        ({"charge_w": 201}, "go"),
+        ({"charge_w": 199}, "insufficient-evidence"),
+        ({"charge_w": 199, "start_charge": 1}, "go"),
+    ],
+)
+def test_a_fleet_that_draws_more_than_its_chargers_give_gets_no_go(made_up, fleet, verdict):
+    [found] = made_up(floor={"map": "PCHHHHCD"}, fleet=fleet).verdicts  # 400 Wh an hour
+    assert found["verdict"] == verdict
+    assert ("draws 400 W and the chargers give at most 398 W" in found["reasons"][0]) == (verdict != "go")
+
+
 def test_the_energy_gate_is_off_until_it_is_set(made_up):
     assert made_up(gates={"max_wh_per_delivery": 3}).verdicts[0]["verdict"] == "no-go"
 
@@ -88,6 +102,14 @@ def test_caveats_name_only_what_was_left_unset(made_up):
     assert "never break down" in chosen
     assert "jammed in 1 of 100 shifts" in chosen
     assert not any(words in chosen for words in ("stall", "never charged", "m/s"))
+
+
+def test_a_seed_that_hides_behind_the_others_is_named(made_up):
+    trained = [{"agent": "sarsa", "seed": 0, "diverged": False}]
+    results = made_up(lambda shift: shift["seed"] == 7 and {"on_time": 92}, agents=["sarsa"], training=trained)
+    assert results.verdicts[0]["verdict"] == "go"
+    assert "seed 7 of sarsa (success rate 92.0% under day)" in dict(caveats(results))["Seeds differ"]
+    assert "Seeds differ" not in dict(caveats(made_up(agents=["sarsa"], training=trained)))
 
 
 def test_findings_stand_on_the_first_screen(made_up):
