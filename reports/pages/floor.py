@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from scipy.ndimage import minimum_filter
 
 from reports.summary import Record
 
 # Blues from light to dark: teal would look like the grey of the racks to many colour-blind readers.
 RAMP = np.array([(238, 246, 254), (170, 210, 248), (84, 158, 230), (30, 96, 186), (14, 32, 104)])
 SHADES = 31
-FLOOR, WALL, CLOSED, TIMED, STRIPE = range(5)
-GROUND = [(255, 255, 255), (201, 200, 197), (251, 220, 208), (252, 234, 184), (226, 140, 108)]
+FLOOR, WALL, CLOSED, TIMED, STRIPE, OUTLINE = range(6)
+GROUND = [(255, 255, 255), (201, 200, 197), (251, 220, 208), (252, 234, 184), (226, 140, 108), (96, 95, 92)]
 LONGEST_SIDE, SHARP_SIDE = 1000, 900
+WIDEST_OUTLINE = 2  # pixels
 MOST_MARKS = 600
 STRONG_LANE = 0.25  # how much dearer the opposite way is
 
@@ -45,6 +47,13 @@ def _striped(ground: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.where((ground == CLOSED) & ((x + y) % 10 < 2), np.uint8(STRIPE), ground)
 
 
+def _outlined(ground: NDArray[np.uint8], cells: int) -> NDArray[np.uint8]:
+    """Without colour, the grey of a rack is that of some traffic. `cells` is the floor's longer side."""
+    walls, width = ground == WALL, min(max(ground.shape) // cells // 5, WIDEST_OUTLINE)
+    inside = minimum_filter(walls, 2 * width + 1, mode="nearest")
+    return np.where(walls & ~inside, np.uint8(OUTLINE), ground)
+
+
 def _png(pixels: NDArray[np.uint8], palette: Any, **options: Any) -> str:
     """As base64."""
     image = Image.fromarray(pixels)
@@ -68,7 +77,7 @@ def plan(scenario: Record) -> Record:
     return {
         "width": len(rows[0]),
         "height": len(rows),
-        "png": _png(_striped(_pixels(ground)), GROUND),
+        "png": _png(_outlined(_striped(_pixels(ground)), max(letters.shape)), GROUND),
         "marks": marks,
         "zones": [{"name": zone["name"], "rect": zone["rect"]} for zone in scenario["zones"]],
     }

@@ -84,7 +84,10 @@
   function drawRobot(robot, x, y, pixel, detailed) {
     if (robot.violation) circle(x, y, Math.max(0.8, 7 * pixel), `${RED}44`, RED, 2 * pixel);
     const fill = robot.violation ? RED : robot.mode === DOWN ? GREY : BLUE;
-    circle(x, y, Math.max(0.38, 1.2 * pixel), robot.loaded && !detailed && fill === BLUE ? AMBER : fill);
+    const radius = Math.max(0.38, 1.2 * pixel);
+    // Square, since without colour the grey of a breakdown is the blue of a working robot.
+    if (fill === GREY) box(x + 0.5 - radius, y + 0.5 - radius, 2 * radius, 2 * radius, fill);
+    else circle(x, y, radius, robot.loaded && !detailed && fill === BLUE ? AMBER : fill);
     if (robot.takeover) circle(x, y, 0.5, null, INK);
     if (robot.veto && robot.veto !== TRAFFIC_VETO) write("✕", x + 0.95, y + 0.05, Math.max(0.7, 10 * pixel), RED);
     if (!detailed) return;
@@ -106,7 +109,11 @@
     box(-EDGE / cell, -EDGE / cell, width / cell, height / cell, "#c9c8c5");
     drawFloor(tick, cell >= 8);
     const following = order && order.created <= tick && tick < order.delivered;
-    const ring = (x, y, size) => circle(x, y, Math.max(0.62, 6 / size), null, PINK, 2.5 / size);
+    const ring = (x, y, size) => {
+      pen.setLineDash([5 / size, 3 / size]);
+      circle(x, y, Math.max(0.62, 6 / size), null, PINK, 2.5 / size);
+      pen.setLineDash([]);
+    };
     if (following) ring(...(tick < order.picked ? order.pick : order.drop), cell);
     // On a large floor with room to spare, robots are drawn larger than life, so that they can be read.
     const room = Math.sqrt(plan.width * plan.height / clip.robots) / 8;
