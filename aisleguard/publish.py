@@ -10,6 +10,7 @@ from aisleguard.reporting.floor_maps import floor_maps
 from aisleguard.reporting.margins import margins
 from aisleguard.reporting.moments import moments
 from aisleguard.reporting.stored import write_run
+from aisleguard.reward_audit import reward_findings
 from aisleguard.study import Outcome, Retest
 from reports.recommendation import recommend
 from reports.results import Results
@@ -31,7 +32,7 @@ def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: 
         summarise(outcome.shifts, outcome.delays_s, scenario.site.shift_s),
         training,
         judge(resolved, outcome.shifts, training, outcome.delays_s),
-        [finding._asdict() for finding in findings(scenario)],
+        [finding._asdict() for finding in (*findings(scenario), *reward_findings(scenario))],
         _about_run(scenario, command),
     )
     results.recommendation = recommend(results)

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 
 from reports.differences import Difference, applies, difference
-from reports.figures import FIGURES
+from reports.figures import FIGURES, listed
 from reports.results import FORMAT, Results
 from reports.summary import Record, group_of
-from reports.verdict import unsupervised_note
+from reports.verdict import GO, unsupervised_note
 
 WITHOUT_SUPERVISOR = ("success_rate", "violations_per_1000")
 LONGEST_VALUE = 80
@@ -98,12 +98,19 @@ def _brief(value: object) -> str:
 
 
 def headline(comparison: Record) -> str:
-    differences = comparison["differences"]
+    """A lost go leads: one violation takes it away, and is too rare to make a clear difference."""
+    both = [each for each in comparison["verdicts"] if each["a"] and each["b"]]
+    lost = [each["agent"] for each in both if each["a"]["verdict"] == GO != each["b"]["verdict"]]
+    figures = _figures_headline(comparison["differences"])
+    return f"B loses the go for {listed(lost)}. {figures}" if lost else figures
+
+
+def _figures_headline(differences: list[Record]) -> str:
     if not differences:
         return "The runs have no agent, demand and condition in common"
     if all(each["low"] is None for each in differences):
         return "One seed cannot show a clear difference"
     better, worse = (sum(each["outcome"] == outcome for each in differences) for outcome in ("better", "worse"))
     if not better and not worse:
-        return "No clear difference"
+        return "No clear difference in any figure"
     return f"Of {len(differences):,} figures, B is clearly better on {better:,} and clearly worse on {worse:,}"

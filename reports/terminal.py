@@ -47,6 +47,9 @@ def render(results: Results) -> Iterator[RenderableType]:
     yield Text(f"\n{decided.headline}", f"bold {COLOURS[decided.verdict]}")
     for line in (decided.reason, *map(margin_note, results.margins)):
         yield Padding(Text(line), (0, 0, 0, 2), expand=False)
+    if results.findings:
+        yield Text("\nFindings", "bold yellow")
+        yield from (Padding(Text(finding["text"]), (0, 0, 0, 2), expand=False) for finding in results.findings)
 
 
 def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], results: Results) -> Table:

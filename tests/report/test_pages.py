@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import aisleguard
 from aisleguard.compare import comparison_page
-from reports.pages.floor import heat_picture
+from reports.pages.floor import heat_picture, plan
 from reports.tables import csv_text
 
 
@@ -97,7 +97,7 @@ def test_the_report_prints(browser, run):
 def test_the_comparison_and_the_sweep_open_offline(browser, run, site, command, tmp_path, hostile):
     (tmp_path / "compared.html").write_text(comparison_page(run, run), encoding="utf-8")
     with opened(browser, tmp_path / "compared.html", 390) as page:
-        assert page.locator("h1").inner_text() == "No clear difference"
+        assert page.locator("h1").inner_text() == "No clear difference in any figure"
     vary = f"name={json.dumps(hostile)},plain"
     assert command("sweep", site, "--vary", vary, "--seeds", 1, "--shifts", 1, "--jobs", 1, "--out", "swept")[0] == 0
     with opened(browser, tmp_path / "swept" / "sweep.html", 390) as page:
@@ -151,3 +151,9 @@ def test_one_violation_on_a_huge_floor_still_shows():
     counts = np.zeros((2000, 2000), int)
     counts[1001, 777] = 1
     assert np.argwhere(picture(counts, 10_000)[..., 3]).tolist() == [[500, 388]]
+
+
+def test_a_rack_has_a_dark_outline_so_that_in_grey_it_is_no_traffic():
+    png = plan({"floor": {"map": ".#."}, "zones": []})["png"]
+    across = np.array(Image.open(io.BytesIO(base64.b64decode(png))).convert("L"))[150]
+    assert np.flatnonzero(across < 128).tolist() == [300, 301, 598, 599]

@@ -16,7 +16,7 @@ from aisleguard.reporting.floor_maps import lane_arrows
 from aisleguard.reporting.stored import read_results, read_scenes
 from aisleguard.run_folder import load_policy, load_scenario
 from aisleguard.study import run_study
-from reports.comparison import compare
+from reports.comparison import compare, headline
 from scenarios.load import load
 from warehouse.floor import EAST, SOUTH
 
@@ -167,3 +167,21 @@ def test_compare_matches_agents_by_name(made_up):
     assert changed["floor.map"] == "8 by 1 cells, 1 changed"
     assert [(each["agent"], bool(each["a"])) for each in found["verdicts"]] == [("sarsa", True), ("random", False)]
     assert {(each["agent"], each["outcome"]) for each in found["differences"]} == {("sarsa", "unclear")}
+
+
+def test_a_lost_go_leads_the_comparison_though_no_figure_clearly_changed(made_up):
+    a, b = made_up(), made_up(lambda shift: (shift["seed"], shift["shift"]) == (0, 1) and {"stranded": 1})
+    assert headline(compare(a, b)) == "B loses the go for shortest-path. No clear difference in any figure"
+    assert headline(compare(b, a)) == "No clear difference in any figure"
+
+
+def test_the_reward_audit_reaches_the_results_the_page_and_the_terminal(command, tmp_path):
+    (tmp_path / "cheap.toml").write_text(
+        'floor.map = "PXXXD\\nH...."\nfleet.robots = 1\nreward.zone = 0.1\ntraining.steps = 500\n'
+        'demand = [{per_hour = 60}]\nagents = [{algorithm = "sarsa"}]\nevaluation.shift_s = 200'
+    )
+    status, said = command("evaluate", "cheap.toml", "--seeds", 1, "--shifts", 1, "--jobs", 1, "--out", "run")
+    assert status == 0
+    assert "reward-zone" in [finding["kind"] for finding in read_results(tmp_path / "run").findings]
+    assert "Reward audit.</b> Cutting through a zone pays" in (tmp_path / "run" / "report.html").read_text("utf-8")
+    assert "Cutting through a zone pays" in said
