@@ -4,6 +4,7 @@ The usual process pools will not do: they rerun a script that has no main guard,
 kill -9, fail all tasks when one worker dies, or restart a worker whose route cache has grown.
 """
 
+import gc
 import json
 import os
 import pickle
@@ -91,7 +92,10 @@ def serve(module: str) -> None:
     os.dup2(2, 1)
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(from_parent, calls), daemon=True).start()
+    gc.disable()  # what is imported stays, so no collection need look at it, now or later
     import_module(module)
+    gc.freeze()
+    gc.enable()
     while True:
         answer = _answer(calls.get())
         sys.stdout.flush()

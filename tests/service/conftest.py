@@ -65,10 +65,10 @@ class Kit:
 
     @staticmethod
     def wait_for(condition):
-        until = time.monotonic() + PATIENCE_S
+        until, pause_s = time.monotonic() + PATIENCE_S, 0.03
         while not (found := condition()):
             assert time.monotonic() < until, "it never happened"
-            time.sleep(0.1)
+            time.sleep(pause_s := min(pause_s * 1.5, 0.5))
         return found
 
     @staticmethod
@@ -99,12 +99,13 @@ class Kit:
     @contextmanager
     def started(*arguments, module="aisleguard", env=None, hold=None, **options):
         """A program in a process group of its own, which is gone afterwards. Its studies halt while `hold` exists."""
+        env = {"PYTHONDONTWRITEBYTECODE": "", **(env or {})}  # or every process compiles all our modules anew
         if hold:
             path = os.pathsep.join([str(Path(__file__).with_name("hold")), os.environ["PYTHONPATH"]])
-            env = {**(env or {}), "HOLD": str(hold), "PYTHONPATH": path}
+            env = {**env, "HOLD": str(hold), "PYTHONPATH": path}
         command = [sys.executable, "-m", module, *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
-        with subprocess.Popen(command, env={**os.environ, **(env or {})}, start_new_session=True, **options) as process:
+        with subprocess.Popen(command, env={**os.environ, **env}, start_new_session=True, **options) as process:
             try:
                 yield process
             finally:

@@ -21,6 +21,7 @@ from aisleguard.warm_up import compile_kernels
 from scenarios.load import load
 
 LOG = "time,pick,drop\n" + "".join(f"{hour * 900 + 20 * n},P1,D1\n" for hour in range(7) for n in range(hour + 1))
+NO_GO = "[gates]\nmax_delay_s = 1\n"  # a go brings more shifts, which test its margins
 
 
 @pytest.fixture
@@ -144,7 +145,7 @@ def test_more_seeds_compute_only_the_new_ones(kit, yard, tmp_path):
 
 
 def test_more_seeds_may_lower_the_default_number_of_shifts(kit, yard, tmp_path):
-    yard.write_text(yard.read_text().replace("shifts = 2", 'conditions = ["deployed"]'))
+    yard.write_text(yard.read_text().replace("shifts = 2", 'conditions = ["deployed"]') + NO_GO)
     aisleguard.evaluate(yard, out=tmp_path / "run", seeds=2, jobs=1)
     assert len(aisleguard.evaluate(yard, out=tmp_path / "run", seeds=4, jobs=1).shifts) == 100
     assert planned(kit, tmp_path / "run") == (2, 50)

@@ -16,7 +16,7 @@ _write = structlog.WriteLogger.info
 def _write_and_hold(logger, line):
     _write(logger, line)
     while '"shifts finished"' in line and Path(os.environ["HOLD"]).exists():
-        time.sleep(0.02)
+        time.sleep(0.1)
 
 
 structlog.WriteLogger.info = _write_and_hold
