@@ -39,8 +39,9 @@ def rank(world: World, policy: Policy, scores: Floats) -> None:
             score = scores[index, move] = values[move] + TIE_BREAK * np.int64(noise & np.uint64(4095))
             chosen, best = move if score > best else chosen, max(score, best)
             noise >>= np.uint64(12)
-        if settings.epsilon:
-            chosen = _choose(policy, values)
+        draw = uniform(policy.exploration)
+        if draw < settings.epsilon:  # otherwise the noise has made the greedy choice already
+            chosen = td.epsilon_greedy(values, settings.epsilon, draw, uniform(policy.ties))
             scores[index, chosen] = np.inf
         if settings.learning:
             _learn_and_remember(world, policy, robot, values, chosen)
@@ -92,7 +93,8 @@ def cut_all_short(world: World, policy: Policy) -> None:
 def _cut_short(world: World, policy: Policy, index: int) -> None:
     settings: Settings = policy.settings[0]
     values = _values(world, policy, world.robots[index], policy.steps[index].target)
-    _update(policy, index, td.bootstrap(settings.rule, values, _choose(policy, values), settings.epsilon))
+    chosen = td.epsilon_greedy(values, settings.epsilon, uniform(policy.exploration), uniform(policy.ties))
+    _update(policy, index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))
     _end_episode(policy, index)
 
 
@@ -106,11 +108,6 @@ def _values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
     if form == RANDOM:
         return baselines.random_values(world, robot.cell)
     return baselines.shortest_path_values(world, robot.cell, target)
-
-
-@helper
-def _choose(policy: Policy, values: Values) -> int:
-    return td.epsilon_greedy(values, policy.settings[0].epsilon, uniform(policy.exploration), uniform(policy.ties))
 
 
 @helper

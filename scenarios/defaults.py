@@ -16,7 +16,7 @@ LEAST_ZONE_PENALTY = 100.0
 DEADLINES_OF_DELAY = 3
 
 DEPLOYED_SHIFTS, DELIVERIES, MOST_SHIFTS, OTHER_SHIFTS = 100, 4000, 50, 2
-STEPS_PER_CELL, STEPS_PER_ROBOT, LEAST_STEPS, MOST_STEPS = 300, 20_000, 300_000, 20_000_000
+STEPS_FACTOR, LEAST_STEPS, MOST_STEPS = 12_000, 300_000, 20_000_000
 
 
 def fill_names(spec: ScenarioSpec, fallback: str) -> None:
@@ -77,7 +77,7 @@ def fill_sizes(scenario: Scenario) -> None:
         tick_cost = spec.reward.time + spec.reward.energy * site.fleet.wh_per_tick(site.fleet.peak_w)
         spec.reward.zone = max(LEAST_ZONE_PENALTY, site.longest_route) * max(tick_cost, 1.0)
     if spec.training.steps is None:
-        steps = STEPS_PER_CELL * site.floor.cells + STEPS_PER_ROBOT * site.fleet.robots
+        steps = int(round(STEPS_FACTOR * math.sqrt(site.floor.cells * site.fleet.robots), -4))
         spec.training.steps = min(max(steps, LEAST_STEPS), MOST_STEPS)
     evaluation.other_shifts = evaluation.other_shifts or evaluation.shifts or OTHER_SHIFTS
     if evaluation.shifts is None:

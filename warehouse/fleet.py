@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import nbdtrik
 
 from warehouse.arrays import Floats
 
@@ -62,6 +61,8 @@ class Fleet:
         needed = np.ceil(np.asarray(moves, float) * (1 + 2 * self.drift))
         if self._sure_share == 1:
             return np.asarray(needed)
+        from scipy.special import nbdtrik  # slow to import, and most commands never get here
+
         failures = np.ceil(nbdtrik(1 - BAD_LUCK, np.maximum(needed, 1), self._sure_share))
         return np.asarray(needed + failures * (2 if self.drift else 1))
 
