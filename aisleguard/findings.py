@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from aisleguard.workload import Workload, hardest_job, workload
 from scenarios.overview import caveats
 from scenarios.scenario import Scenario
-from supervisor.reserve import MOST_NEEDED, Reserve
+from supervisor.reserve import MOST_NEEDED, USABLE_POWER, Reserve
 from warehouse import graph
 from warehouse.demand import Saturated
 from warehouse.schedule import ALL_OPEN
 
-MOST_CHARGER_LOAD = 0.8  # the rest goes on changing over
+MOST_OCCUPIED = 0.5
 POISSON_LIMIT = 2.996  # the 95% upper bound on a count of zero
 
 
@@ -43,7 +44,7 @@ def _no_charger(scenario: Scenario) -> Iterator[Finding]:
 def _battery_findings(scenario: Scenario) -> Iterator[Finding]:
     site, fleet, reserve = scenario.site, scenario.site.fleet, Reserve(scenario.site)
     supply_w, draw_w = len(site.floor.chargers) * fleet.charge_w, fleet.robots * (fleet.moving_w + fleet.loaded_w) / 2
-    if max(draw_w, fleet.robots * fleet.idle_w) > MOST_CHARGER_LOAD * supply_w or fleet.charge_w <= fleet.idle_w:
+    if max(draw_w, fleet.robots * fleet.idle_w) > USABLE_POWER * supply_w or fleet.charge_w <= fleet.idle_w:
         yield Finding(
             "charging-power",
             f"Too little charging power: the chargers give {supply_w:,.0f} W in all, and the fleet draws"
@@ -68,7 +69,7 @@ def _battery_findings(scenario: Scenario) -> Iterator[Finding]:
     elif need_wh + reserve.most_outage_wh > MOST_NEEDED * fleet.battery_wh:
         yield Finding(
             "charger-outage",
-            f"A closure cuts robots off from the chargers for longer than a battery lasts: waiting it out takes"
+            f"A closure cuts robots off from chargers that they need for longer than a battery lasts: waiting it out takes"
             f" {reserve.most_outage_wh:,.1f} Wh, besides a reserve of {need_wh:,.1f} Wh. Robots may be stranded.",
         )
     start_need_wh = float(reserve.way_wh[site.possible_starts].max()) + reserve.waiting_wh + reserve.outage_wh(0)
@@ -99,9 +100,14 @@ def _closure_findings(scenario: Scenario) -> Iterator[Finding]:
                 f"The closure of {names} cuts the floor in two from {tick * site.fleet.tick_s:,.0f} s{why}:"
                 f" {scenario.station_name(apart[0])} is cut off from the other stations until it opens.",
             )
-    for index, zone in enumerate(site.zones):
-        if zone.closed_s and not any(closure.zone == index for closure in schedule.closures):
-            yield Finding("no-closure", f'"{zone.name}" closes no floor within a shift of {site.shift_s:,g} s.')
+        if (room := int(((layout.exit_moves == 0) & site.usable).sum())) <= site.fleet.robots:
+            yield Finding(
+                "no-room",
+                f"From {tick * site.fleet.tick_s:,.0f} s the closures leave {room} cells for {site.fleet.robots} robots."
+                " Some may be caught inside.",
+            )
+    for index in range(len(site.zones)):
+        yield from _zone_findings(scenario, index)
     if schedule.closures and site.fleet.mtbf_s:
         yield Finding(
             "breakdown-in-zone",
@@ -110,8 +116,37 @@ def _closure_findings(scenario: Scenario) -> Iterator[Finding]:
         )
 
 
+def _zone_findings(scenario: Scenario, index: int) -> Iterator[Finding]:
+    site, zone, tick_s = scenario.site, scenario.site.zones[index], scenario.site.fleet.tick_s
+    closures = sorted((c for c in site.schedule.closures if c.zone == index), key=lambda closure: closure.start)
+    if missed := len(zone.closed_s or ()) - len(closures):
+        yield Finding(
+            "no-closure",
+            f'"{zone.name}" has {missed} closure{"s" * (missed > 1)} that this study does not test, covering no floor'
+            f" within a shift of {site.shift_s:,g} s.",
+        )
+    for before, after in pairwise(closures):
+        if after.barred_from <= before.end < after.start:
+            yield Finding(
+                "short-gap",
+                f'"{zone.name}" stays shut to robots between closures: it opens for {(after.start - before.end) * tick_s:,.0f}'
+                f" s, and clearing it takes {(after.start - after.barred_from) * tick_s:,.0f} s.",
+            )
+            break
+    shut_s = max((min(c.end, site.last_tick) - max(c.barred_from, 0) for c in closures), default=0) * tick_s
+    stations = zone.cells[site.floor.marked("PDB")[zone.cells]]
+    if len(stations) and shut_s > min(demand.deadline_s for demand in scenario.spec.demand):
+        yield Finding(
+            "station-closed",
+            f'"{zone.name}" shuts {scenario.station_name(stations[0])} for {shut_s:,.0f} s, which is longer than a'
+            " deadline. Orders for it will be late.",
+        )
+
+
 def _capacity_findings(scenario: Scenario, loads: dict[str, Workload]) -> Iterator[Finding]:
-    shift_s = scenario.site.shift_s
+    shift_s, robots, cells = scenario.site.shift_s, scenario.site.fleet.robots, int(scenario.site.usable.sum())
+    if robots > MOST_OCCUPIED * cells:
+        yield Finding("crowded", f"{robots:,} robots on {cells:,} cells may not get past each other, or to a charger.")
     for name, demand in scenario.demands.items():
         if isinstance(demand, Saturated):
             continue

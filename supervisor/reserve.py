@@ -17,6 +17,7 @@ REPAIRS = 2  # its own, and one robot's that is in the way
 MOST_FOR_WAITING = 0.4  # of the battery: more would leave nothing to work with
 MOST_NEEDED = 0.95  # of the battery, so that a full robot is always released
 MOST_LOAD = 0.9  # of the chargers' power
+USABLE_POWER = 0.8  # of the same; the rest goes on changing over
 
 
 class Reserve:
@@ -39,7 +40,11 @@ class Reserve:
         self.fastest_loss_wh = self.peak_wh + jump * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
 
         in_phase = {phase: self._moves_in(phase) for phase in {phase for _, phase in site.schedule.phases}}
-        self._cut_off = {phase: bool(np.isinf(moves).any()) for phase, moves in in_phase.items()}
+        self._chargers = {  # that every robot can count on
+            phase: 0 if np.isinf(moves).any() else int((~site.schedule.layout(phase).barred[floor.chargers]).sum())
+            for phase, moves in in_phase.items()
+        }
+        self._fewest_chargers = min(filter(None, self._chargers.values()), default=len(floor.chargers))
         self.detour = max(float(np.max(m - self.moves, where=np.isfinite(m), initial=0)) for m in in_phase.values())
         self._trip_ticks = float(fleet.ticks_at_worst(TRAFFIC_FACTOR * (self.moves.max() + self.detour) + SPARE_MOVES))
         self.turn_wh = self._turn_wh()
@@ -67,7 +72,7 @@ class Reserve:
         return moves * self._wh_per_move + self.handlings_wh + float(self.way_wh[drop]) + self.waiting_wh
 
     def outage_wh(self, tick: float) -> float:
-        """What to hold back at this tick for closures that cut robots off from the chargers."""
+        """What to hold back at this tick for closures that leave robots too few chargers."""
         return float(np.interp(tick, *self._knots)) if self._knots else 0.0
 
     @property
@@ -76,10 +81,15 @@ class Reserve:
 
     @property
     def refill_wh(self) -> float:
-        """What each robot can count on gaining a tick while the whole fleet shares the chargers."""
+        return self._gain_wh(len(self._site.floor.chargers))
+
+    def _gain_wh(self, chargers: int) -> float:
+        """What each robot can count on gaining a tick while the fleet shares so many chargers."""
         fleet = self._site.fleet
-        share = min(1.0, len(self._site.floor.chargers) / fleet.robots)
-        return max(0.5 * (share * fleet.wh_per_tick(fleet.charge_w) - self.peak_wh), 0.01 * self.peak_wh, 1e-12)
+        supply_wh = min(1.0, chargers / fleet.robots) * fleet.wh_per_tick(fleet.charge_w)
+        if chargers < len(self._site.floor.chargers) and USABLE_POWER * supply_wh < self.idle_wh:
+            return USABLE_POWER * supply_wh - self.idle_wh
+        return max(0.5 * (supply_wh - self.peak_wh), 0.01 * self.peak_wh, 1e-12)
 
     def _moves_in(self, phase: Phase) -> Floats:
         return np.where(self._site.usable, self._site.schedule.layout(phase).nearest_charger()[0], 0)
@@ -90,7 +100,7 @@ class Reserve:
         Each of the others takes (turn / charging rate + changeover) ticks, which gives the turn as a fixed point.
         """
         floor, fleet = self._site.floor, self._site.fleet
-        others = math.ceil(fleet.robots / len(floor.chargers)) - 1
+        others = math.ceil(fleet.robots / self._fewest_chargers) - 1
         depth = int(self._site.open_layout.pockets.lane[floor.chargers].max()) * (fleet.robots > 1)
         changeover = (2 * STANDOFF + 4 * depth + POLL_TICKS) * fleet.ticks_per_move
         load = min(others * fleet.peak_w / max(fleet.charge_w, 1e-9), MOST_LOAD)
@@ -108,20 +118,21 @@ class Reserve:
         return detours * self.detour * self._wh_per_move + standing * self.idle_wh + self.turn_wh
 
     def _outage_knots(self) -> tuple[list[float], list[float]] | None:
-        """Work backward from the end. The need grows by the idle draw in an outage, and stays for as long before it
+        """Work backward from the end. The need grows by the shortfall in an outage, and stays for as long before it
         as the way to a charger can take. Only time before that counts for refilling.
         """
-        if not any(self._cut_off.values()):
+        gains = {phase: self._gain_wh(chargers) for phase, chargers in self._chargers.items()}
+        if min(gains.values()) > 0:
             return None
         ticks, needs, refilled_by = [float(self._site.last_tick)], [0.0], math.inf
         for start, phase in reversed(self._site.schedule.phases):
-            end, need = ticks[-1], needs[-1]
-            if self._cut_off[phase]:
-                knots, refilled_by = [(float(start), need + (end - start) * self.idle_wh)], start - self._trip_ticks
+            end, need, gain = ticks[-1], needs[-1], gains[phase]
+            if gain < 0:
+                knots, refilled_by = [(float(start), need - (end - start) * gain)], start - self._trip_ticks
             else:
                 full = max(start, min(end, refilled_by))
-                empty = max(start, full - need / self.refill_wh)
-                knots = [(tick, max(0.0, need - (full - tick) * self.refill_wh)) for tick in (full, empty, start)]
+                empty = max(start, full - need / gain)
+                knots = [(tick, max(0.0, need - (full - tick) * gain)) for tick in (full, empty, start)]
             ticks += [tick for tick, _ in knots]
             needs += [need for _, need in knots]
         return ticks[::-1], needs[::-1]

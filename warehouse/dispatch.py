@@ -126,7 +126,7 @@ class Dispatcher:
             self.end_charge(robot)
             self.steer(robot)
             return
-        if robot.charger != NONE and not self.can_reach(robot, robot.charger):
+        if robot.charger != NONE and not self._is_open(robot.cell, robot.charger):
             self.chargers.join_queue(robot)
             self.has_work = True
         self._send(robot, robot.waiting_cell if robot.charger == NONE else robot.charger)
@@ -136,7 +136,7 @@ class Dispatcher:
 
     def _steer_to_station(self, robot: Robot, order: Order) -> None:
         station = order.drop if robot.loaded else order.pick
-        if self.phase != ALL_OPEN and not self.can_reach(robot, station):
+        if self.phase != ALL_OPEN and not (self._is_open(robot.cell, station) and self._is_open(station, order.drop)):
             if robot.loaded:
                 self._send(robot, station)
             else:
@@ -149,7 +149,7 @@ class Dispatcher:
 
     def _send(self, robot: Robot, target: int) -> None:
         """Where a closure is in the way, the robot waits: where it stands, or just outside the zone it is in."""
-        if target == NONE or not self.can_reach(robot, target):
+        if target == NONE or not self._is_open(robot.cell, target):
             target = NONE
             if self._world.barred[robot.cell]:
                 target = int(self._site.schedule.layout(self.phase).exit_cell[robot.cell])
@@ -158,11 +158,10 @@ class Dispatcher:
         else:
             _drive(robot, target)
 
-    def can_reach(self, robot: Robot, target: int) -> bool:
+    def _is_open(self, start: int, target: int) -> bool:
         if self.phase == ALL_OPEN:
             return True
-        world = self._world
-        return not world.barred[target] and distances_to(world.routes, target)[robot.cell] < math.inf
+        return not self._world.barred[target] and distances_to(self._world.routes, target)[start] < math.inf
 
     def _give_out_open_orders(self) -> None:
         waiting, passed_over = self._book.open, []
@@ -178,7 +177,7 @@ class Dispatcher:
         waiting.extendleft(reversed(passed_over))
 
     def _nearest_taker(self, order: Order) -> Robot | None:
-        if self._world.barred[order.pick]:
+        if self._world.barred[order.pick] or not self._is_open(order.pick, order.drop):
             return None
         free = np.fromiter(self._free_since, np.intp)
         moves = distances_to(self._world.routes, order.pick)[self._cells[free]]
@@ -191,7 +190,7 @@ class Dispatcher:
     def _make_order_for(self, robot: Robot) -> None:
         for _ in range(SATURATED_TRIES):
             pick, drop = self._book.job_for(robot.cell)
-            if self.can_reach(robot, pick) and self.may_take(robot, pick, drop):
+            if self._is_open(robot.cell, pick) and self._is_open(pick, drop) and self.may_take(robot, pick, drop):
                 self._assign(robot, self._book.create(self._env.now * self._site.fleet.tick_s, pick, drop))
                 return
             if robot.needs_charge:

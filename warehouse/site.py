@@ -34,7 +34,7 @@ class Site:
             zoned[zone.cells] = True
         first = self.schedule.layout(self.schedule.phases[0][1])
         home, plain = self.floor.marked("H"), self.floor.marked(".")
-        spare = self.usable & ~zoned & ~home
+        spare = self.usable & ~zoned & ~home & ~first.barred
         return np.flatnonzero(home & ~first.barred), np.flatnonzero(spare & plain), np.flatnonzero(spare & ~plain)
 
     @cached_property

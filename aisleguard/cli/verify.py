@@ -19,8 +19,10 @@ def verify(
     """Prove the supervisor's promises for one robot on this floor, or show how they break."""
     from scenarios.load import load
 
-    site = load(scenario).site
+    loaded = load(scenario)
+    site = loaded.site
 
+    from aisleguard.findings import findings
     from aisleguard.verification.proofs import verify
 
     with errors.status("Trying every cell, closure phase, ranking of moves and mishap"):
@@ -35,5 +37,7 @@ def verify(
     console.print(
         f"Checked for one robot, on {site.floor.cells:,} cells in {phases} closure phase{'s' * (phases > 1)}."
     )
+    for finding in findings(loaded):
+        console.print(f"Finding, outside these proofs: {finding.text}", soft_wrap=True)
     if any(proof.counter_example for proof in proofs):
         raise typer.Exit(1)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from supervisor.reserve import Reserve
 from tests.support import begin, finish, places, scenario, step
 
 LONG_TRIP = [(0, (1, 0), (9, 0))]
@@ -104,3 +105,33 @@ def test_a_floor_that_cannot_work_ends_and_names_its_jam():
     assert record["delivered"] == 0
     assert 10 < record["jam_s"] < 500
     assert record["jam_cells"] == "4,0"
+
+
+def test_robots_charge_ahead_of_a_closure_that_takes_most_chargers():
+    zones = [{"rect": [6, 3, 8, 3], "closed": [[1500, 2100]]}]
+    rows = "P........D H.H.H.H.H. H.H.H..... C.....CCC."
+    site = scenario(rows, 3000, zones, robots=8, battery_wh=60, charge_w=400, start_charge=None)
+    assert Reserve(site.site).outage_wh(1500) == pytest.approx((75 - 0.8 * 400 / 8) * 600 / 3600, rel=0.01)
+    assert finish(begin(site))["stranded"] == 0
+
+
+def test_a_nook_is_cleared_with_the_zone_that_shuts_it_and_costs_no_reserve():
+    zones = [{"rect": [1, 2, 1, 2], "closed": [[60, 3500]]}]
+    site = scenario("P...D H...C #.### #.###", 3600, zones, battery_wh=60).site
+    assert site.schedule.layout(site.schedule.phases[1][1]).barred.sum() == 2
+    assert Reserve(site).most_outage_wh == 0
+
+
+def test_a_door_far_from_any_station_is_used_between_frequent_closures():
+    zones = [{"rect": [5, 1, 5, 1], "closed": [[start, start + 15] for start in range(45, 3600, 60)]}]
+    record = finish(begin(scenario("P....#....D ........... H.H..#..H.C", 3600, zones, robots=3, handling_s=20)))
+    assert (record["on_time"], record["zone_violations"]) == (record["due"], 0)
+
+
+def test_an_order_for_a_closed_drop_ties_up_no_robot():
+    zones = [{"rect": [4, 0, 4, 0], "closed": [[0, 200]]}]
+    shift = begin(scenario("P...D H...D", 300, zones), [(0, (0, 0), (4, 0)), (1, (0, 0), (4, 1))])
+    shift.run()
+    held_back, other = shift.warehouse.book.orders
+    assert other.delivered_s == 7
+    assert 200 <= held_back.picked_s < held_back.delivered_s

@@ -39,13 +39,13 @@ def test_a_zone_rule_that_forgets_drift_fails(monkeypatch):
 
 
 def test_clearing_that_forgets_handling_fails(monkeypatch):
-    monkeypatch.setattr(schedule, "clearing_ticks", lambda fleet, depth, cells: int(depth) + 4)
+    monkeypatch.setattr(schedule, "clearing_ticks", lambda fleet, depth, others, handlings: int(depth) + 4)
     assert broken(load(CASES / "closed-station.toml").site)["It"][-1] == "That cell is closed at 2200 s."
 
 
 def test_the_count_of_failed_moves_is_exact(monkeypatch):
     # The zone is one cell and is barred from 47 s: three moves begin before it closes, so two may stall.
-    monkeypatch.setattr(schedule, "clearing_ticks", lambda fleet, depth, cells: 2)
+    monkeypatch.setattr(schedule, "clearing_ticks", lambda fleet, depth, others, handlings: 2)
     site = scenario("P...D", zones=[{"rect": [2, 0, 2, 0], "closed": [[50, 60]]}], stall=0.1).site
     assert broken(site, 2) == {}
     *stalls, end = broken(site, 3)["It"]
