@@ -69,7 +69,7 @@ def _battery_findings(scenario: Scenario) -> Iterator[Finding]:
     elif need_wh + reserve.most_outage_wh > MOST_NEEDED * fleet.battery_wh:
         yield Finding(
             "charger-outage",
-            f"A closure cuts robots off from chargers that they need for longer than a battery lasts: waiting it out takes"
+            f"A closure leaves too few chargers for longer than a battery lasts: waiting it out takes"
             f" {reserve.most_outage_wh:,.1f} Wh, besides a reserve of {need_wh:,.1f} Wh. Robots may be stranded.",
         )
     start_need_wh = float(reserve.way_wh[site.possible_starts].max()) + reserve.waiting_wh + reserve.outage_wh(0)
@@ -103,7 +103,7 @@ def _closure_findings(scenario: Scenario) -> Iterator[Finding]:
         if (room := int(((layout.exit_moves == 0) & site.usable).sum())) <= site.fleet.robots:
             yield Finding(
                 "no-room",
-                f"From {tick * site.fleet.tick_s:,.0f} s the closures leave {room} cells for {site.fleet.robots} robots."
+                f"From {tick * site.fleet.tick_s:,.0f} s closures leave {room} cells for {site.fleet.robots} robots."
                 " Some may be caught inside.",
             )
     for index in range(len(site.zones)):
@@ -127,10 +127,11 @@ def _zone_findings(scenario: Scenario, index: int) -> Iterator[Finding]:
         )
     for before, after in pairwise(closures):
         if after.barred_from <= before.end < after.start:
+            open_s, clearing_s = ((after.start - tick) * tick_s for tick in (before.end, after.barred_from))
             yield Finding(
                 "short-gap",
-                f'"{zone.name}" stays shut to robots between closures: it opens for {(after.start - before.end) * tick_s:,.0f}'
-                f" s, and clearing it takes {(after.start - after.barred_from) * tick_s:,.0f} s.",
+                f'"{zone.name}" stays shut to robots between closures: it opens for {open_s:,.0f} s, and clearing it'
+                f" takes {clearing_s:,.0f} s.",
             )
             break
     shut_s = max((min(c.end, site.last_tick) - max(c.barred_from, 0) for c in closures), default=0) * tick_s

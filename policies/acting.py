@@ -6,6 +6,7 @@ An episode is one leg. Reaching the target ends it; any other interruption boots
 import numpy as np
 
 from policies import baselines, encounters, lanes, table, td, traces
+from policies.rewards import step_reward
 from policies.state import EXTERNAL, LANES, RANDOM, TABLE, Lessons, Policy, Settings, Step, Values
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper, kernel
@@ -68,9 +69,8 @@ def observe(world: World, policy: Policy) -> None:
             _end_episode(policy, index)
             continue
         arrived, stranded = robot.cell == step.target, robot.battery_wh == 0
-        reward = settings.delivery * arrived - settings.time - settings.energy * robot.drawn_wh
-        reward -= settings.zone * (step.penalised | world.closed[robot.cell])
-        reward -= settings.veto * (robot.veto == TRAFFIC_VETO) + settings.stranded * stranded
+        zone = step.penalised | world.closed[robot.cell]
+        reward = step_reward(settings, 1.0, robot.drawn_wh, zone, robot.veto == TRAFFIC_VETO, arrived, stranded)
         step.reward += reward
         lessons.reward += reward
         if arrived or (stranded and settings.form == TABLE):

@@ -42,9 +42,6 @@ def caveats(results: Results) -> Iterator[Caveat]:
     if uncharged := [agent for agent in results.agents if agent not in charged]:
         who = f" under {listed(uncharged)}" if charged else ""
         yield Caveat("The fleet never charged", f"No robot visited a charger{who}, so charging is untested.")
-    if spread := [name for name, demand in results.demands.items() if demand.get("hours")]:
-        text = f"The log of {listed(spread)} has no times. Each day is spread over its hours, which hides peaks."
-        yield Caveat("Peaks are hidden", text)
     if jammed := [shift for shift in deployed if shift["jam_s"] is not None]:
         who = listed(list(dict.fromkeys(shift["agent"] for shift in jammed)))
         yield Caveat("Jams", f"Robots jammed in {len(jammed):,} of {counted(len(deployed), 'shift')}, under {who}.")

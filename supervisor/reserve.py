@@ -40,10 +40,7 @@ class Reserve:
         self.fastest_loss_wh = self.peak_wh + jump * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
 
         in_phase = {phase: self._moves_in(phase) for phase in {phase for _, phase in site.schedule.phases}}
-        self._chargers = {  # that every robot can count on
-            phase: 0 if np.isinf(moves).any() else int((~site.schedule.layout(phase).barred[floor.chargers]).sum())
-            for phase, moves in in_phase.items()
-        }
+        self._chargers = {phase: self._chargers_in(phase, moves) for phase, moves in in_phase.items()}
         self._fewest_chargers = min(filter(None, self._chargers.values()), default=len(floor.chargers))
         self.detour = max(float(np.max(m - self.moves, where=np.isfinite(m), initial=0)) for m in in_phase.values())
         self._trip_ticks = float(fleet.ticks_at_worst(TRAFFIC_FACTOR * (self.moves.max() + self.detour) + SPARE_MOVES))
@@ -93,6 +90,11 @@ class Reserve:
 
     def _moves_in(self, phase: Phase) -> Floats:
         return np.where(self._site.usable, self._site.schedule.layout(phase).nearest_charger()[0], 0)
+
+    def _chargers_in(self, phase: Phase, moves: Floats) -> int:
+        """How many every robot can count on: none, if any open floor is cut off from them."""
+        is_open = ~self._site.schedule.layout(phase).barred
+        return 0 if np.isinf(moves[is_open]).any() else int(is_open[self._site.floor.chargers].sum())
 
     def _turn_wh(self) -> float:
         """The least charge worth a turn on a shared charger: it lasts until everyone else has had theirs.

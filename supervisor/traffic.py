@@ -100,7 +100,9 @@ def _best_untried(world: World, supervisor: Supervisor, robot: Robot, pusher: in
 
 @helper
 def _stays_in_the_way(world: World, supervisor: Supervisor, robot: Robot, move: int, pusher: Robot) -> bool:
-    if pusher.mode != DRIVING or (move == robot.proposed and not supervisor.watches[pusher.index].guided):
+    watch: Watch = supervisor.watches[pusher.index]
+    insists = watch.guided or (watch.overdue and pusher.target == robot.target)  # or the queue could be jumped for ever
+    if pusher.mode != DRIVING or (move == robot.proposed and not insists):
         return False
     cell = world.next_cell[robot.cell, move]
     if robot.mode == DRIVING and not world.narrow[cell]:

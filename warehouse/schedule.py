@@ -37,7 +37,7 @@ def clearing_ticks(fleet: Fleet, depth: float, others: int, handlings: int) -> i
 
 class Schedule:
     def __init__(self, floor: Floor, fleet: Fleet, zones: Sequence[Zone], last_tick: int) -> None:
-        self._floor, self._fleet, self._zones = floor, fleet, zones
+        self._floor, self._fleet, self._zones, self._last_tick = floor, fleet, zones, last_tick
         self.always_closed = floor.marked("X")
         self.closures: list[Closure] = []
         for index, zone in enumerate(zones):
@@ -58,6 +58,10 @@ class Schedule:
             pass
         changes = {tick for c in self.closures for tick in (c.barred_from, c.start, c.end) if 0 < tick < last_tick}
         self.phases = [(tick, self._phase_at(tick)) for tick in sorted({0, *changes})]
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """The caches cannot be pickled."""
+        return Schedule, (self._floor, self._fleet, self._zones, self._last_tick)
 
     def _with_nooks(self, cells: Ints) -> Ints:
         """A zone, and the floor that it would shut off from every station."""

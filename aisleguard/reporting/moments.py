@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
-from aisleguard.evaluation import Evaluator, ShiftId
+from aisleguard.evaluation import ShiftId
 from aisleguard.measure import order_delays
 from aisleguard.reporting.recording import Recording, tick_at
 from aisleguard.shift import Shift
-from aisleguard.study import simulator_for
+from aisleguard.study import evaluator_for
 from aisleguard.training import Trained
 from reports.results import Results
 from reports.summary import Record
@@ -22,16 +22,17 @@ LEAD_TICKS, TAIL_TICKS = 45, 20
 
 def moments(scenario: Scenario, results: Results, policies: Sequence[Trained]) -> list[Record]:
     """A moment beyond the budget has no clip, and the page gives the command that replays it."""
-    site, simulator, found = scenario.site, simulator_for(scenario), []
+    site, found = scenario.site, []
     affordable = SIMULATED_ROBOT_TICKS // (site.fleet.robots * (site.last_tick + 1))
     for number, (kind, record) in enumerate(worth_watching(results)):
         which, clip = shift_id(record), None
         if number < affordable:
             trained = next(policy for policy in policies if (policy.agent, policy.seed) == (which.agent, which.seed))
-            evaluator, recording = Evaluator(scenario, simulator, trained), Recording(site, range(site.last_tick + 1))
+            evaluator, recording = evaluator_for(scenario, trained), Recording(site, range(site.last_tick + 1))
             shift = evaluator.simulate(which, recording)
             clip = _clip(kind, record, shift, recording)
             clip["exact"] = not figures_that_differ(record, evaluator.measure(which, shift).record)
+            del evaluator, shift  # their routes go before the next are planned
         found.append({"kind": kind, "shift": record, "clip": clip})
     return found
 

@@ -102,7 +102,9 @@ class _Verifier:
         cost = np.where(np.arange(MOVES) == WAIT, reserve.idle_wh, reserve.peak_wh)
 
         def least_wh(tick: int) -> Floats:
-            return np.where(self._reachable & site.usable, reserve.least_recalled_wh(tick), np.inf)
+            layout = site.schedule.layout(self._phase(tick))
+            shut_in = layout.barred & np.isinf(layout.exit_moves)  # cleared before it came to that
+            return np.where(self._reachable & site.usable & ~shut_in, reserve.least_recalled_wh(tick), np.inf)
 
         def rules(tick: int) -> Rules:
             layout = site.schedule.layout(self._phase(tick))

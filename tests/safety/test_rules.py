@@ -135,3 +135,13 @@ def test_an_order_for_a_closed_drop_ties_up_no_robot():
     held_back, other = shift.warehouse.book.orders
     assert other.delivered_s == 7
     assert 200 <= held_back.picked_s < held_back.delivered_s
+
+
+def test_a_robot_at_the_mouth_of_a_dead_end_cannot_jump_the_queue_for_ever():
+    site = scenario("...#.P ....D# ...... HHHH.C", 3600, robots=4, handling_s=10, demand={"per_hour": 100})
+    for seed in range(5):
+        shift = begin(site, seed=seed)
+        shift.run()
+        picked = [order.picked_s for order in shift.warehouse.book.orders if order.picked_s]
+        overtaken_by = [sum(later < time for later in picked[number:]) for number, time in enumerate(picked)]
+        assert max(overtaken_by) < 2 * 4
