@@ -33,8 +33,8 @@ class Simulator:
 
     def __init__(self, site: Site) -> None:
         self.site = site
-        self.routes = new_routes(site.floor, len(site.floor.stations) + site.fleet.robots)
-        self.detours = new_routes(site.floor, site.fleet.robots)
+        targets = len(site.floor.stations) + site.fleet.robots
+        self.routes, self.detours = new_routes(site.floor, targets), new_routes(site.floor, targets)
 
     @cached_property
     def reserve(self) -> Reserve:

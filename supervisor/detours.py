@@ -36,11 +36,15 @@ def bring_up_to_date(world: World, supervisor: Supervisor) -> None:
     if status.planned_obstacles == status.obstacles:
         return
     status.planned_obstacles = status.obstacles
+    changed = False
     for cell in range(len(world.next_cell)):
         supervisor.exit_moves[cell] = world.exit_moves[cell]
         for move in range(MOVES):
-            supervisor.detours.cost[cell, move] = _cost(world, cell, move)
-    forget(supervisor.detours)
+            cost = _cost(world, cell, move)
+            changed |= cost != supervisor.detours.cost[cell, move]
+            supervisor.detours.cost[cell, move] = cost
+    if changed:  # otherwise the last shift's routes still hold
+        forget(supervisor.detours)
     plan_to_nearest(supervisor.detours, supervisor.exit_moves)
 
 

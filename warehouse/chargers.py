@@ -52,7 +52,7 @@ class Chargers:
 
     def hand_out(self) -> Iterator[Robot]:
         """Book the nearest vacant charger for each waiting robot, lowest battery first, and yield those robots."""
-        if not self.waiting_since or len(self.holder) == len(self.cells):
+        if len(self.holder) == len(self.cells):
             return
         vacant = [cell for cell in self.cells if cell not in self.holder and self.in_service(cell)]
         for robot in sorted((self._robots[index] for index in self.waiting_since), key=attrgetter("battery_wh")):

@@ -59,8 +59,9 @@ class Dispatcher:
         """Hand out chargers and orders until nothing more can be."""
         while self.has_work:
             self.has_work = False
-            for robot in self.chargers.hand_out():
-                self.steer(robot)
+            if self.chargers.waiting_since:
+                for robot in self.chargers.hand_out():
+                    self.steer(robot)
             if self._book.open and self._free_since:
                 self._give_out_open_orders()
             if self._book.saturated:

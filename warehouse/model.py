@@ -56,7 +56,8 @@ class Warehouse:
         if robot.mode == DOWN:
             robot.mode, self.dispatcher.has_work = PARKED, True
         self.dispatcher.steer(robot)
-        self._unloading_left.pop(robot.index, None)  # unless it has just resumed, it starts over
+        if self._unloading_left:
+            self._unloading_left.pop(robot.index, None)  # unless it has just resumed, it starts over
 
     def _orders(self) -> Process:
         for created_s, pick, drop in zip(*(column.tolist() for column in self.book.arrivals), strict=True):
