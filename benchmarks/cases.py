@@ -20,7 +20,8 @@ EVALUATION = {"seeds": 10, "shifts": 1, "conditions": ["deployed"]}
 
 
 def summary(scenario: Scenario) -> list[dict]:
-    return summarise(run_study(scenario, None, None, lambda done, total: None).shifts)
+    outcome = run_study(scenario, None, None, lambda done, total: None)
+    return summarise(outcome.shifts, outcome.delays_s, scenario.site.shift_s)
 
 
 def at_half_capacity(name: str) -> Scenario:
