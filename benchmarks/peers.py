@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-SECONDS = 3
+SECONDS = 2
 
 
 def pogema_env(rows: list[str]):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -21,6 +22,7 @@ from benchmarks.public_floors import MISSION_LEARNERS, shared
 from scenarios.load import load
 from scenarios.scenario import Scenario
 
+RUNS = 3
 PEERS = Path(os.environ.get("AISLEGUARD_PEERS", ".peers"))
 
 
@@ -63,16 +65,22 @@ def evaluation_rate(scenario: Scenario) -> float:
     return rate(lambda: sum(evaluator.measure(s, evaluator.simulate(s)).record["driving_ticks"] for s in shifts))
 
 
-def show(work: str, ours: float, name: str, theirs: float) -> None:
-    print(f"| {work} | {ours:,.0f} | {name} | {theirs:,.0f} | {ours / theirs:.1f}× |", flush=True)
+def show(work: str, ours: Callable[[], float], name: str, theirs: Callable[[], float]) -> None:
+    """Take turns, since a shared machine's speed drifts, and give the median of each side."""
+    runs = np.array([(ours(), theirs()) for _ in range(RUNS)])
+    (our_rate, their_rate), ratios = np.median(runs, axis=0), runs[:, 0] / runs[:, 1]
+    spread = f"{our_rate / their_rate:.0f}× ({ratios.min():.0f}–{ratios.max():.0f})"
+    print(f"| {work} | {our_rate / 1e6:.2f} million | {name} | {their_rate:,.0f} | {spread} |", flush=True)
 
 
 if __name__ == "__main__":
     compile_kernels()
     crowded = warehouse(192, **{"evaluation.shifts": 64})
     for learner in MISSION_LEARNERS:
-        show(f"Training {learner}, 192 robots", training_rate(crowded, learner), "NumPy loop", rate(cliff_walking))
-    show("Evaluation, 192 robots", evaluation_rate(crowded), "pogema", peer("pogema", 192, str(crowded.spec.floor.map)))
-    for fleet in (4, 8, 16):
-        small = warehouse(fleet, **{"evaluation.shift_s": 3600, "evaluation.shifts": 800 // fleet})
-        show(f"Evaluation, {fleet} robots", evaluation_rate(small), "rware", peer("rware", fleet))
+        training = partial(training_rate, crowded, learner)
+        show(f"Training {learner}, 192 robots", training, "NumPy loop", partial(rate, cliff_walking))
+    pogema = partial(peer, "pogema", 192, str(crowded.spec.floor.map))
+    show("Evaluation, 192 robots", partial(evaluation_rate, crowded), "pogema", pogema)
+    for fleet in (4, 16):
+        small = warehouse(fleet, **{"evaluation.shift_s": 3600, "evaluation.shifts": 400 // fleet})
+        show(f"Evaluation, {fleet} robots", partial(evaluation_rate, small), "rware", partial(peer, "rware", fleet))
