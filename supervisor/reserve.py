@@ -46,9 +46,10 @@ class Reserve:
         self._trip_ticks = float(fleet.ticks_at_worst(TRAFFIC_FACTOR * (self.moves.max() + self.detour) + SPARE_MOVES))
         self.turn_wh = self._turn_wh()
         apart = float(site.moves_to(floor.chargers[:1])[floor.chargers].max())
-        self.wanted_wh = self._delays_wh() + apart * self._wh_per_move  # enough to go on to another charger
+        delays_wh = self._delays_wh()
+        self.wanted_wh = delays_wh + apart * self._wh_per_move  # enough to go on to another charger
         self.waiting_wh = min(self.wanted_wh, MOST_FOR_WAITING * fleet.battery_wh)
-        self.delays_wh = min(self._delays_wh(), self.waiting_wh)
+        self.delays_wh = min(delays_wh, self.waiting_wh)
         self._knots = self._outage_knots()
 
     def drive_wh(self, moves: Floats | float) -> Floats:
@@ -112,10 +113,8 @@ class Reserve:
         """For a detour at each change of closures on the way, for robots that stand in the way, and for the queue."""
         fleet = self._site.fleet
         standing = HANDLINGS * fleet.handling_ticks + (REPAIRS * fleet.ticks(fleet.repair_s) if fleet.mtbf_s else 0)
-        changes = np.array([tick for c in self._site.schedule.closures for tick in (c.barred_from, c.end)])
-        in_one_trip = np.searchsorted(np.sort(changes), np.sort(changes) + 2 * self._trip_ticks) - np.arange(
-            len(changes)
-        )
+        changes = np.sort([tick for c in self._site.schedule.closures for tick in (c.barred_from, c.end)])
+        in_one_trip = np.searchsorted(changes, changes + 2 * self._trip_ticks) - np.arange(len(changes))
         detours = 1 + int(in_one_trip.max(initial=0))
         return detours * self.detour * self._wh_per_move + standing * self.idle_wh + self.turn_wh
 

@@ -41,7 +41,7 @@ class ControlRun:
 
     def values(self, observation: Any) -> Floats:
         """The value of each action."""
-        seen = Seen(observation, self._states.number(observation) if self._states.count else None, None)
+        seen = self._states.unmasked(observation)
         if self.q is not None and seen.state is not None:
             return np.array(self.q[seen.state])
         return self._form.values(self.weights.ravel(), self._form.encode(seen)).copy()

@@ -16,6 +16,12 @@ Env = gymnasium.Env[Any, Any]
 MAX_STEPS = 10_000  # for an environment with no limit of its own: a policy that goes in circles must not hang the run
 
 
+class Seen(NamedTuple):
+    observation: Any
+    state: int | None  # None where observations cannot be numbered
+    allowed: Bools | None  # [action]; None: all
+
+
 class States:
     """Numbers the observations of a Discrete or MultiDiscrete space, or a Tuple of Discrete. `count` is 0 otherwise."""
 
@@ -29,6 +35,10 @@ class States:
             discrete = discrete if len(discrete) == len(parts) else []
             self._sizes, self._starts = [int(part.n) for part in discrete], [int(part.start) for part in discrete]
         self.count: int = math.prod(self._sizes) if self._sizes else 0
+
+    def unmasked(self, observation: Any) -> Seen:
+        """An observation from outside an episode, which comes with no action mask."""
+        return Seen(observation, self.number(observation) if self.count else None, None)
 
     def number(self, observation: Any) -> int:
         parts = (observation,) if isinstance(self._space, spaces.Discrete) else np.ravel(observation)
@@ -44,12 +54,6 @@ class States:
         if isinstance(self._space, spaces.MultiDiscrete):
             return parts.reshape(self._space.shape)
         return tuple(parts.tolist()) if isinstance(self._space, spaces.Tuple) else int(parts[0])
-
-
-class Seen(NamedTuple):
-    observation: Any
-    state: int | None  # None where observations cannot be numbered
-    allowed: Bools | None  # [action]; None: all
 
 
 def made(env: Env | str) -> Env:

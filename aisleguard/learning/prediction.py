@@ -30,7 +30,7 @@ class PredictionRun:
     _states: States = field(repr=False)
 
     def value(self, observation: Any) -> float:
-        seen = Seen(observation, self._states.number(observation) if self._states.count else None, None)
+        seen = self._states.unmasked(observation)
         return self._form.values(self.weights, self._form.encode(seen)).item()
 
 
