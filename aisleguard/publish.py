@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from aisleguard.findings import findings
+from aisleguard.checks.findings import findings
 from aisleguard.reporting.floor_maps import floor_maps
 from aisleguard.reporting.margins import margins
 from aisleguard.reporting.moments import moments

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aisleguard.checks.finding import Finding
 from aisleguard.envs.delivery_task import DeliveryTask, Job
 from aisleguard.envs.lone_robot import LoneRobot
-from aisleguard.findings import Finding
 from policies import exact
 from policies.catalogue import BASELINES, LEARNERS, Rewards
 from policies.rewards import Events

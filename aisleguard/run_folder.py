@@ -17,6 +17,7 @@ from aisleguard.stored_policy import StoredPolicy
 from aisleguard.trace_files import file_name
 from aisleguard.training import Trained
 from reports import results
+from scenarios.defaults import fill_nonstop
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from scenarios.schema import ScenarioSpec
@@ -117,7 +118,9 @@ def load_scenario(folder: Path) -> Scenario:
     about, arrays = load_arrays(folder / "scenario.npz")
     with known_contents(folder / "scenario.npz"):
         logs = {name: Arrivals(*(arrays[f"{i} {c}"] for c in Arrivals._fields)) for i, name in enumerate(about["logs"])}
-        return Scenario(ScenarioSpec.model_validate(about["spec"]), logs, about["unset"], about["source"])
+        scenario = Scenario(ScenarioSpec.model_validate(about["spec"]), logs, about["unset"], about["source"])
+    fill_nonstop(scenario)  # an earlier release stored none of these settings
+    return scenario
 
 
 def load_results(folder: Path) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from collections import Counter
 
 import joblib
 
-from aisleguard.findings import findings
+from aisleguard.checks.findings import findings
 from aisleguard.warm_up import compile_kernels
 from benchmarks.hostile import AGENTS, supervised_shift
 from benchmarks.random_sites import random_scenario

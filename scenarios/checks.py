@@ -25,6 +25,34 @@ def check_before_building(scenario: Scenario) -> None:
             raise InputError(cause, f"agents[{number}].values")
 
 
+def check_nonstop(scenario: Scenario) -> None:
+    spec, evaluation = scenario.spec, scenario.spec.evaluation
+    if evaluation.reset_batteries and spec.fleet.start_charge is None:
+        raise InputError("give fleet.start_charge, to which they are reset", "evaluation.reset_batteries")
+    for number, demand in enumerate(spec.demand, 1):
+        log = scenario.logs.get(str(demand.name))
+        wholes = [each.name for each in spec.demand if each.file and not each.busiest]
+        is_twin = demand.busiest and any(demand.part_of == name and scenario.logs[str(name)] is log for name in wholes)
+        if demand.part_of is not None and not is_twin:
+            raise InputError("it names no demand that replays the same log whole", f"demand[{number}].part_of")
+    if not scenario.gated_demands:
+        return
+
+    nonstop_s = scenario.nonstop_s
+    closures = sum(
+        len(zone.closed) * nonstop_s / zone.repeats_s for zone in spec.zones if zone.closed and zone.repeats_s
+    )
+    orders = max(scenario.orders_in_a_long_run(name) for name in scenario.gated_demands)
+    for count, limit, what in (
+        (nonstop_s * spec.fleet.speed_m_s / spec.floor.cell_m, limits.TICKS_IN_A_SHIFT, "ticks"),
+        (closures, limits.REPEATED_CLOSURES, "closures"),
+        (orders, limits.ORDERS_IN_A_SHIFT, "orders"),
+    ):
+        if count > limit:
+            cause = f"{nonstop_s:,.0f} s without a break have more than the limit of {limit:,} {what}"
+            raise InputError(cause, "evaluation.nonstop_s")
+
+
 def check_site(scenario: Scenario) -> None:
     site, floor = scenario.site, scenario.floor
     for cell in floor.stations[~site.usable[floor.stations]][:1]:

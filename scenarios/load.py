@@ -86,7 +86,9 @@ def resolve(document: Mapping[str, Any], folder: Folder, fallback_name: str = "s
     checks.check_before_building(scenario)
     _read_logs(scenario, folder)
     defaults.fill_demand(scenario)
+    defaults.fill_nonstop(scenario)
     checks.check_site(scenario)
+    checks.check_nonstop(scenario)
     defaults.fill_sizes(scenario)
     return scenario
 

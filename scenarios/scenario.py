@@ -48,11 +48,36 @@ class Scenario:
 
     @cached_property
     def site(self) -> Site:
-        spec = self.spec
-        tick_s = spec.floor.cell_m / spec.fleet.speed_m_s
-        fleet = Fleet(tick_s=tick_s, **{name: getattr(spec.fleet, name) for name in Fleet.settings()})
-        zones = [Zone(str(zone.name), self.floor.cells_in(zone.rect), zone.closed) for zone in spec.zones]
-        return Site(self.floor, fleet, zones, spec.floor.cell_m, spec.evaluation.shift_s)
+        """The site for one shift."""
+        return self._site(self.spec.evaluation.shift_s)
+
+    @cached_property
+    def long_site(self) -> Site:
+        """The site for a long run, with time at the end to follow the last orders until they are overdue."""
+        if not self.gated_demands:
+            return self.site
+        demands = [self.demand_spec(name) for name in self.gated_demands]
+        overdue_s = max(max(demand.deadline_s, demand.max_delay_s or 0) for demand in demands)
+        return self._site(self.nonstop_s + min(overdue_s, self.nonstop_s) + self.site.fleet.tick_s)
+
+    @property
+    def nonstop_s(self) -> float:
+        assert self.spec.evaluation.nonstop_s
+        return self.spec.evaluation.nonstop_s
+
+    @property
+    def gated_demands(self) -> list[str]:
+        """Those that get long runs: all but saturated demand and a log's twin."""
+        return [str(demand.name) for demand in self.spec.demand if not demand.saturated and not demand.part_of]
+
+    def orders_in_a_long_run(self, name: str) -> float:
+        """The number to expect under one of the gated demands."""
+        demand, shift_s = self.demands[name], self.spec.evaluation.shift_s
+        assert not isinstance(demand, Saturated)
+        lasts_s = self.demand_spec(name).lasts_s
+        if lasts_s is None:
+            return len(self.logs[name].pick)
+        return demand.expected_orders(shift_s) * lasts_s / shift_s
 
     @cached_property
     def demands(self) -> Mapping[str, Demand]:
@@ -87,6 +112,16 @@ class Scenario:
 
     def resolved(self) -> dict[str, Any]:
         return self.spec.model_dump(mode="json")
+
+    def _site(self, duration_s: float) -> Site:
+        spec = self.spec
+        tick_s = spec.floor.cell_m / spec.fleet.speed_m_s
+        fleet = Fleet(tick_s=tick_s, **{name: getattr(spec.fleet, name) for name in Fleet.settings()})
+        zones = [
+            Zone(str(zone.name), self.floor.cells_in(zone.rect), zone.closed, zone.repeats_s) for zone in spec.zones
+        ]
+        battery_reset_s = spec.evaluation.shift_s if spec.evaluation.reset_batteries else None
+        return Site(self.floor, fleet, zones, spec.floor.cell_m, duration_s, battery_reset_s)
 
     def _demand(self, demand: DemandSpec) -> Demand:
         if demand.per_hour is not None:

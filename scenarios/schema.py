@@ -147,15 +147,19 @@ class ZoneSpec(Section):
     rect: Rect = []
     rect_m: RectM | None = Field(default=None, exclude=True)  # becomes `rect`
     closed: list[Period] | None = None
+    repeats_s: Positive | None = None
 
     @model_validator(mode="after")
     def _real_periods(self) -> Self:
         self._require_one("rect", "rect_m")
+        self._only_with("closed", "repeats_s")
         if self.closed == []:
             raise ValueError("closed = [] is ambiguous. Leave it out for a zone that is always closed")
         for start, end in self.closed or ():
             if end <= start:
                 raise ValueError(f"the closure [{start:g}, {end:g}] must end after it starts")
+            if self.repeats_s is not None and end > self.repeats_s:
+                raise ValueError(f"the closure [{start:g}, {end:g}] must end by repeats_s ({self.repeats_s:g})")
         return self
 
 
@@ -197,6 +201,7 @@ class DemandSpec(Section):
     saturated: bool = False
     deadline_s: Positive = 600.0
     max_delay_s: Positive | None = None
+    lasts_s: Positive | None = None
     # How to read the file
     columns: OrderColumns | None = None
     drop: Name | None = None
@@ -212,6 +217,7 @@ class DemandSpec(Section):
     orders_read: Whole | None = None
     span_s: Size | None = None
     busiest_orders: Whole | None = None
+    part_of: Name | None = None  # the demand whose busiest window this is, if the user did not ask for it
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -219,6 +225,8 @@ class DemandSpec(Section):
             raise ValueError("give exactly one of per_hour, file and saturated = true")
         self._only_with("per_hour", "profile", "skew")
         self._only_with("file", "busiest", *READING_KEYS, "orders_read", "span_s", "busiest_orders")
+        if self.lasts_s is not None and self.per_hour is None and not self.busiest:
+            raise ValueError("lasts_s applies only with per_hour or busiest = true. A log is judged whole")
         if self.hours and (self.hours[0] == self.hours[1] or self.hours[0] == 24):
             raise ValueError("hours are the start and the end of the working day, as [8, 17], [22, 6] or [0, 24]")
         if self.profile and not any(self.profile):
@@ -264,6 +272,8 @@ class EvaluationSpec(Section):
     shifts: Annotated[Whole, Field(ge=1, le=limits.SHIFTS)] | None = None
     other_shifts: Annotated[Whole, Field(ge=1, le=limits.SHIFTS)] | None = None
     shift_s: Annotated[float, Field(ge=0.01, le=LARGEST)] = 3600.0
+    nonstop_s: Annotated[float, Field(ge=0.01, le=LARGEST)] | None = None
+    reset_batteries: bool | None = None
     epsilon: Share = 0.1
     conditions: Annotated[list[Condition], Field(min_length=1)] = ["deployed", "unsupervised", "exploring"]
 

@@ -14,9 +14,19 @@ from warehouse.zones import Zone
 
 
 class Site:
-    def __init__(self, floor: Floor, fleet: Fleet, zones: Sequence[Zone], cell_m: float, shift_s: float) -> None:
+    def __init__(
+        self,
+        floor: Floor,
+        fleet: Fleet,
+        zones: Sequence[Zone],
+        cell_m: float,
+        shift_s: float,
+        battery_reset_s: float | None = None,
+    ) -> None:
+        """Every `battery_reset_s`, the batteries are set back to their starting charge."""
         self.floor, self.fleet, self.zones = floor, fleet, tuple(zones)
         self.cell_m, self.shift_s = cell_m, shift_s
+        self.battery_reset_s = battery_reset_s
         self.last_tick = fleet.ticks(shift_s)
         self.schedule = Schedule(floor, fleet, zones, self.last_tick)
         self.open_layout = self.schedule.layout(ALL_OPEN)

@@ -27,6 +27,7 @@ class Zone:
     name: str
     cells: Ints
     closed_s: Sequence[Sequence[float]] | None  # [from, to) pairs; None: always
+    repeats_s: float | None = None  # after which the timetable begins again; None: never
 
 
 @dataclass(frozen=True, eq=False)

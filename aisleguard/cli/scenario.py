@@ -36,7 +36,7 @@ def check(
 ) -> None:
     """Validate a scenario without running it, and explain what cannot work."""
     with _quick_imports():
-        from aisleguard.findings import findings
+        from aisleguard.checks.findings import findings
         from scenarios.load import load
         from scenarios.overview import overview
 

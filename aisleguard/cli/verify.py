@@ -22,7 +22,7 @@ def verify(
     loaded = load(scenario)
     site = loaded.site
 
-    from aisleguard.findings import findings
+    from aisleguard.checks.findings import findings
     from aisleguard.verification.proofs import verify
 
     with errors.status("Trying every cell, closure phase, ranking of moves and mishap"):

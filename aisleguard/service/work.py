@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from aisleguard import run_folder
+from aisleguard.checks.findings import findings
 from aisleguard.evaluating import evaluate_scenario
-from aisleguard.findings import findings
 from aisleguard.pilot.approval import Approval, Request
 from aisleguard.pilot.candidates import candidates
 from aisleguard.pilot.export import export, log_export

@@ -1,7 +1,7 @@
 import pytest
 
-from aisleguard.findings import findings
-from aisleguard.workload import workload
+from aisleguard.checks.findings import findings
+from aisleguard.checks.workload import workload
 from scenarios.builtins import TEMPLATE, builtin_paths
 from scenarios.errors import InputError
 from scenarios.load import load

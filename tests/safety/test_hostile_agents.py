@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aisleguard.findings import findings
+from aisleguard.checks.findings import findings
 from benchmarks.hostile import AGENTS, supervised_shift
 from benchmarks.random_sites import random_scenario
 
