@@ -1,13 +1,16 @@
-"""The closure schedule: when each zone must be cleared, and the phases that this cuts a shift into."""
+"""The closure schedule: when each zone must be cleared, and the phases that this cuts a run into."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from warehouse import graph
 from warehouse.arrays import NONE, Ints
+from warehouse.closures import Closure, closures_of
 from warehouse.fleet import Fleet
 from warehouse.floor import Floor
 from warehouse.zones import OPEN, Layout, Zone, fixed_deadlines, make_layout
@@ -19,45 +22,34 @@ SPARE_MOVES = 4
 KEPT_CELLS = 8_000_000  # bounds the memory of remembered layouts
 
 
-@dataclass
-class Closure:
-    """Times are the ticks at which moves begin: the move begun at `start` ends on a closed cell."""
-
-    zone: int
-    start: int
-    end: int
-    empty_by: int  # before `start` if another closure would shut robots in
-    barred_from: int
-
-
 def clearing_ticks(fleet: Fleet, depth: float, others: int, handlings: int) -> int:
     """How long it can take to empty a zone: handling in it and at its exit, then everyone in single file."""
     return handlings * fleet.handling_ticks + int(fleet.ticks_at_worst(depth + 2 * others + SPARE_MOVES))
 
 
 class Schedule:
+    """Every closure of a run with the time at which clearing starts, and the layout of the floor in each phase."""
+
     def __init__(self, floor: Floor, fleet: Fleet, zones: Sequence[Zone], last_tick: int) -> None:
         self._floor, self._fleet, self._zones, self._last_tick = floor, fleet, zones, last_tick
         self.always_closed = floor.marked("X")
-        self.closures: list[Closure] = []
-        for index, zone in enumerate(zones):
-            if zone.closed_s is None:
-                self.always_closed[zone.cells] = True
-            for from_s, to_s in zone.closed_s or ():
-                start, end = fleet.ticks(from_s) - 1, fleet.ticks(to_s) - 1
-                if start < min(end, last_tick) and len(zone.cells):
-                    self.closures.append(Closure(index, start, end, start, start - 1))
+        for zone in zones:
+            self.always_closed[zone.cells] |= zone.closed_s is None
+        timetables = (closures_of(index, zone, fleet, last_tick) for index, zone in enumerate(zones))
+        self._timetables = [(closures, [c.end for c in closures]) for closures in timetables if closures]
+        self.closures = [closure for closures, _ in self._timetables for closure in closures]
+
         self._fixed = fixed_deadlines(floor, self.always_closed, fleet.drift > 0)
-        self._cleared = {zone: self._with_nooks(zones[zone].cells) for zone in {c.zone for c in self.closures}}
+        self._cleared = cache(lambda zone: self._with_nooks(zones[zone].cells))
         self._moves_from = lru_cache(4)(
-            lambda zone: graph.moves_from(floor, floor.next_cell != NONE, self._cleared[zone])
+            lambda zone: graph.moves_from(floor, floor.next_cell != NONE, self._cleared(zone))
         )
         self.layout = lru_cache(max(4, KEPT_CELLS // floor.cells))(self._make_layout)
+        self._lead = cache(self._lead_in)
 
-        while sum(self._start_clearing_earlier(closure) for closure in self.closures):
+        while self._start_clearing_earlier():
             pass
-        changes = {tick for c in self.closures for tick in (c.barred_from, c.start, c.end) if 0 < tick < last_tick}
-        self.phases = [(tick, self._phase_at(tick)) for tick in sorted({0, *changes})]
+        self.phases = self._phases()
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """The caches cannot be pickled."""
@@ -78,28 +70,75 @@ class Schedule:
         in_the_way = moves <= depth + np.where(self.layout(ALL_OPEN).narrow[stations], others, 0)
         return int((moves == 0).any()) + int(others > 0 and in_the_way.any())
 
-    def _start_clearing_earlier(self, closure: Closure) -> bool:
-        """Leave time to get out past whatever else is barred meanwhile. Return whether that changed anything."""
-        meanwhile = [c for c in self.closures if c.barred_from < closure.empty_by and closure.barred_from < c.end]
-        cells = self._cleared[closure.zone]
-        cells = cells[self.layout(ALL_OPEN).barred[cells] == 0]
-        depth = self.layout(_phase(meanwhile, now=-2)).exit_moves[cells].max(initial=0)
-        before = closure.empty_by, closure.barred_from
-        if np.isinf(depth):
-            earlier = [c.empty_by for c in meanwhile if c.empty_by < closure.empty_by]
-            closure.empty_by, depth = max(earlier, default=-1), 0
+    def _lead_in(self, phase: Phase, zone: int) -> tuple[int, bool]:
+        """The ticks that clearing a zone takes in a phase, and whether there is a way out at all."""
+        cells = self._cleared(zone)
+        cells = cells[~self.layout(ALL_OPEN).barred[cells]]
+        depth = float(self.layout(phase).exit_moves[cells].max(initial=0))
+        has_way_out = depth < np.inf
+        depth = depth if has_way_out else 0
         others = min(self._fleet.robots - 1, len(cells) + SPARE_MOVES)
-        lead = clearing_ticks(self._fleet, depth, others, self._handlings(closure.zone, depth, others))
+        return clearing_ticks(self._fleet, depth, others, self._handlings(zone, depth, others)), has_way_out
+
+    def _start_clearing_earlier(self) -> bool:
+        """Go through all closures once, and return whether any must be cleared earlier than was thought."""
+        changed = False
+        for closures, _ in self._timetables:
+            opened = -1
+            for closure in closures:
+                changed |= self._leave_time(closure, opened)
+                opened = closure.end
+        return changed
+
+    def _leave_time(self, closure: Closure, opened: int) -> bool:
+        """Leave time to get out past whatever else is barred meanwhile. The zone last opened at `opened`."""
+        before = closure.empty_by, closure.barred_from
+        meanwhile = self._barred_meanwhile(closure, max(closure.barred_from, opened))
+        lead, has_way_out = self._lead(_phase(meanwhile, now=-2), closure.zone)
+        if not has_way_out:
+            closure.empty_by = max([opened, *(c.empty_by for c in meanwhile if c.empty_by < closure.empty_by)])
         closure.barred_from = min(closure.barred_from, closure.empty_by - lead)
         return before != (closure.empty_by, closure.barred_from)
 
-    def _phase_at(self, tick: int) -> Phase:
-        return _phase([c for c in self.closures if c.barred_from <= tick < c.end], tick)
+    def _barred_meanwhile(self, closure: Closure, since: int) -> list[Closure]:
+        """The closure itself, and of each other zone the first that is barred while it is being cleared."""
+        meanwhile = [closure]
+        for closures, ends in self._timetables:
+            first = bisect_right(ends, since)
+            if first < len(ends):
+                other = closures[first]
+                if other.barred_from < closure.empty_by and other.zone != closure.zone:
+                    meanwhile.append(other)
+        return meanwhile
+
+    def _phases(self) -> list[tuple[int, Phase]]:
+        """The first tick of each phase. Where two closures of a zone are barred at once, the earlier one counts."""
+        changes: list[tuple[int, int, Closure | None]] = []
+        for closures, _ in self._timetables:
+            opened = 0
+            for closure in closures:
+                changes.append((max(closure.barred_from, opened), closure.zone, closure))
+                changes.append((max(closure.start, 0), closure.zone, closure))
+                changes.append((closure.end, closure.zone, None))
+                opened = closure.end
+        changes.sort(key=itemgetter(0))
+
+        phases, barred = {0: ALL_OPEN}, dict[int, Closure]()
+        for tick, at_this_tick in groupby(changes, itemgetter(0)):
+            if tick >= max(self._last_tick, 1):
+                break
+            for _, zone, barred_for in at_this_tick:
+                if barred_for:
+                    barred[zone] = barred_for
+                else:
+                    del barred[zone]
+            phases[tick] = _phase(barred.values(), tick)
+        return list(phases.items())
 
     def _make_layout(self, phase: Phase) -> Layout:
         deadline, closed = self._fixed.copy(), self.always_closed.copy()
         for zone, place, is_closed in phase:
-            cells, cleared = self._zones[zone].cells, self._cleared[zone]
+            cells, cleared = self._zones[zone].cells, self._cleared(zone)
             # A robot left in a nook once the zone has closed must stay there.
             deadline[cleared] = np.minimum(deadline[cleared], place + 0.5 * is_closed)
             deadline[cells] = np.minimum(deadline[cells], place)
@@ -107,8 +146,10 @@ class Schedule:
         return make_layout(self._floor, self._fleet, deadline, closed)
 
 
-def _phase(barred: list[Closure], now: int) -> Phase:
-    # A zone that is closed already comes before one that merely had to be emptied early.
-    keys = [(now < c.start, c.empty_by) for c in barred]
-    order = sorted(set(keys))
-    return tuple(sorted({(c.zone, order.index(key), not key[0]) for c, key in zip(barred, keys, strict=True)}))
+def _phase(barred: Collection[Closure], now: int) -> Phase:
+    if len(barred) < 2:  # the usual case, and much quicker
+        return tuple([(closure.zone, 0, closure.start <= now) for closure in barred])
+    # Zones that are closed already share the first place, ahead of any that merely had to be emptied early.
+    due = [-np.inf if closure.start <= now else closure.empty_by for closure in barred]
+    order = sorted(set(due))
+    return tuple(sorted([(c.zone, order.index(tick), c.start <= now) for c, tick in zip(barred, due, strict=True)]))
