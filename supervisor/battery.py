@@ -23,25 +23,31 @@ class BatteryRule:
         self._dispatcher, self._chargers = warehouse.dispatcher, warehouse.dispatcher.chargers
         self._reserve, self._fleet = reserve, warehouse.site.fleet
         self._recalled = supervisor.watches["recalled"]
-        self._enough_for_any_job = self._reserve.job_wh(2 * warehouse.site.longest_route, int(reserve.way_wh.argmax()))
-        self.recalls = self.jobs_refused = self.charges_cut = 0
+        longest_job_wh = reserve.job_wh(2 * warehouse.site.longest_route, int(reserve.way_wh.argmax()))
+        self._enough_for_any_job = longest_job_wh + reserve.most_outage_wh
+        self.recalls = self.charges_cut = 0
         self._dispatcher.may_take, self._chargers.may_book = self.may_take, self.may_book
+        self._dispatcher.charging.charge_for_job = self.charge_for_job
+        self._dispatcher.charging.very_low_may_work = True
         self._env.process(self._watch())
 
+    @property
+    def jobs_refused(self) -> int:
+        return self._dispatcher.jobs_refused
+
     def may_take(self, robot: Robot, pick: int, drop: int) -> bool:
-        """Allow a job that leaves the robot its reserve. If charging would make the difference, send it to charge."""
-        outage_wh = self._reserve.outage_wh(self._env.now)
-        if robot.battery_wh >= self._enough_for_any_job + outage_wh:
-            return True
-        carry = float(distances_to(self._world.routes, drop)[pick])
-        to_pick = distances_to(self._world.routes, pick)
-        if robot.battery_wh >= self._reserve.job_wh(float(to_pick[robot.cell]) + carry, drop) + outage_wh:
-            return True
-        self.jobs_refused += 1
-        needed_wh = self._reserve.job_wh(float(to_pick[self._chargers.cells].min()) + carry, drop) + outage_wh
-        if robot.battery_wh < self._fleet.battery_wh >= needed_wh:
-            self._dispatcher.send_to_charge(robot, self._a_little_over(max(needed_wh, robot.battery_wh)))
-        return False
+        """Whether a job leaves the robot its reserve."""
+        return robot.battery_wh >= self._enough_for_any_job or robot.battery_wh >= self._job_wh(robot.cell, pick, drop)
+
+    def charge_for_job(self, charger: int, pick: int, drop: int) -> float:
+        """What a robot should hold as it leaves this charger for a job. Infinite if a full battery is too little."""
+        needed_wh = self._job_wh(charger, pick, drop)
+        return self._a_little_over(needed_wh) if needed_wh <= self._fleet.battery_wh else math.inf
+
+    def _job_wh(self, start: int, pick: int, drop: int) -> float:
+        routes = self._world.routes
+        moves = distances_to(routes, pick).item(start) + distances_to(routes, drop).item(pick)
+        return self._reserve.job_wh(moves, drop) + self._reserve.outage_wh(self._env.now)
 
     def may_book(self, robot: Robot, moves: float) -> bool:
         """A recalled robot goes to a vacant charger further off only if it would arrive with enough to queue."""
@@ -108,14 +114,13 @@ class BatteryRule:
         holder = self._chargers.holder.get(charger)
         if holder is not None and holder.mode == CHARGING:
             self.charges_cut += 1
-            self._dispatcher.end_charge(holder)
             self._recalled[holder.index] = False
+            self._dispatcher.end_charge(holder)
+            self._dispatcher.steer(holder)
         elif holder is not None:
-            self._chargers.join_queue(holder)
+            self._dispatcher.give_up_charger(holder)
         self._chargers.book(robot, charger)
         self._dispatcher.steer(robot)
-        if holder is not None:
-            self._dispatcher.steer(holder)
 
     def _nearest_in_service(self, robot: Robot) -> tuple[float, int]:
         chargers = self._chargers

@@ -1,6 +1,7 @@
 """How much energy a robot must keep in order to reach a charger whatever happens on the way."""
 
 import math
+from bisect import bisect_right
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Reserve:
         self.waiting_wh = min(self.wanted_wh, MOST_FOR_WAITING * fleet.battery_wh)
         self.delays_wh = min(delays_wh, self.waiting_wh)
         self._knots = self._outage_knots()
+        self.most_outage_wh = max(self._knots[1]) if self._knots else 0.0
 
     def drive_wh(self, moves: Floats | float) -> Floats:
         return self._site.fleet.ticks_at_worst(TRAFFIC_FACTOR * np.asarray(moves)) * self.peak_wh
@@ -71,11 +73,14 @@ class Reserve:
 
     def outage_wh(self, tick: float) -> float:
         """What to hold back at this tick for closures that leave robots too few chargers."""
-        return float(np.interp(tick, *self._knots)) if self._knots else 0.0
-
-    @property
-    def most_outage_wh(self) -> float:
-        return max(self._knots[1]) if self._knots else 0.0
+        if not self._knots:
+            return 0.0
+        ticks, needs = self._knots
+        after = bisect_right(ticks, tick)  # np.interp would copy both lists at each call
+        if after in (0, len(ticks)):
+            return needs[0 if after == 0 else -1]
+        share = (tick - ticks[after - 1]) / (ticks[after] - ticks[after - 1])
+        return needs[after - 1] + share * (needs[after] - needs[after - 1])
 
     @property
     def refill_wh(self) -> float:

@@ -11,6 +11,9 @@ from warehouse.routes import distances_to
 from warehouse.site import Site
 from warehouse.state import DOWN, Robot, World
 
+LEAST_STAY_S = 300.0
+MOST_LOAD = 0.9  # of the chargers' power; a fleet that needs more is treated as if it needed this
+
 
 class Chargers:
     def __init__(self, env: simpy.Environment, site: Site, world: World, robots: list[Robot]) -> None:
@@ -18,10 +21,17 @@ class Chargers:
         self.cells: list[int] = site.floor.chargers.tolist()
         self.holder: dict[int, Robot] = {}  # by charger
         self.waiting_since: dict[int, float] = {}  # by robot
-        self._visited: set[int] = set()  # robots that have reached the charger they hold
+        self.worthwhile_at: dict[int, float] = {}  # by robot on its charger: when its stay has been worth the trip
+        self._booked_at: dict[int, float] = {}  # by robot on its way
         self._waited_ticks = 0.0
         self.visits = 0
         self.may_book: Callable[[Robot, float], bool] = lambda robot, moves: True
+
+        fleet = site.fleet
+        self._least_stay_ticks = fleet.ticks(LEAST_STAY_S)
+        load = min(fleet.robots * fleet.peak_w / max(len(self.cells) * fleet.charge_w, 1e-9), MOST_LOAD)
+        # A booked charger gives nothing until its robot arrives. Such trips may use up half of its spare time.
+        self._stay_per_trip = (1 + load) / (1 - load)
 
     @property
     def waited_ticks(self) -> float:
@@ -35,14 +45,21 @@ class Chargers:
     def book(self, robot: Robot, charger: int) -> None:
         self.leave(robot)
         self.holder[charger], robot.charger = robot, charger
+        self._booked_at[robot.index] = self._env.now
 
     def plug_in(self, robot: Robot) -> None:
-        self.visits += robot.index not in self._visited
-        self._visited.add(robot.index)
+        if robot.index in self._booked_at:
+            now = self._env.now
+            trip_ticks = now - self._booked_at.pop(robot.index)
+            stay_ticks = max(self._least_stay_ticks, math.ceil(self._stay_per_trip * trip_ticks))
+            self.worthwhile_at[robot.index] = now + stay_ticks
+            self.visits += 1
 
     def leave(self, robot: Robot) -> None:
-        self._waited_ticks += self._env.now - self.waiting_since.pop(robot.index, self._env.now)
-        self._visited.discard(robot.index)
+        now = self._env.now
+        self._waited_ticks += now - self.waiting_since.pop(robot.index, now)
+        self._booked_at.pop(robot.index, None)
+        self.worthwhile_at.pop(robot.index, None)
         self.holder.pop(robot.charger, None)
         robot.charger = NONE
 
@@ -50,11 +67,14 @@ class Chargers:
         occupant = self._world.occupant[charger]
         return not self._world.barred[charger] and (occupant == NONE or self._robots[occupant].mode != DOWN)
 
+    def vacant(self) -> list[int]:
+        return [cell for cell in self.cells if cell not in self.holder and self.in_service(cell)]
+
     def hand_out(self) -> Iterator[Robot]:
         """Book the nearest vacant charger for each waiting robot, lowest battery first, and yield those robots."""
-        if len(self.holder) == len(self.cells):
+        vacant = self.vacant()
+        if not vacant:
             return
-        vacant = [cell for cell in self.cells if cell not in self.holder and self.in_service(cell)]
         for robot in sorted((self._robots[index] for index in self.waiting_since), key=attrgetter("battery_wh")):
             moves, charger = self.nearest(robot, vacant)
             if moves < math.inf and self.may_book(robot, moves):
@@ -63,7 +83,7 @@ class Chargers:
                 yield robot
 
     def nearest(self, robot: Robot, chargers: list[int]) -> tuple[float, int]:
-        return min(((self.moves_to(robot, cell), cell) for cell in chargers), default=(math.inf, NONE))
+        return min([(self.moves_to(robot, cell), cell) for cell in chargers], default=(math.inf, NONE))
 
     def moves_to(self, robot: Robot, charger: int) -> float:
         return float(distances_to(self._world.routes, charger)[robot.cell])

@@ -1,29 +1,26 @@
-"""The dispatcher: it chooses every robot's target, and never a move."""
+"""The dispatcher: it hands out orders and chargers. So it chooses every robot's target, and never a move."""
 
 import math
 from collections.abc import Callable
+from itertools import islice
+from operator import itemgetter
 
-import numpy as np
 import simpy
 
 from warehouse.arrays import NONE
-from warehouse.chargers import Chargers
-from warehouse.orders import Order, OrderBook
+from warehouse.charging import battery_of
+from warehouse.orders import Order, OrderBook, first_tick
 from warehouse.routes import distances_to
-from warehouse.schedule import ALL_OPEN
 from warehouse.site import Site
-from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, PARKED, Robot, World
+from warehouse.state import Robot, World
+from warehouse.steering import Steering
 
 SATURATED_TRIES = 8  # orders offered to a free robot before it is left idle until something changes
+PRESSING_S = 60.0  # an order that has waited so long comes before a charge that can be put off
+_MOVES = itemgetter(0)  # so that a tie goes to the robot that has been free longest
 
 
-def _drive(robot: Robot, target: int) -> None:
-    if robot.mode != DRIVING or robot.target != target:
-        robot.mode, robot.target = DRIVING, target
-        robot.leg += 1
-
-
-class Dispatcher:
+class Dispatcher(Steering):
     def __init__(
         self,
         env: simpy.Environment,
@@ -33,171 +30,156 @@ class Dispatcher:
         book: OrderBook,
         start_handling: Callable[[Robot], None],
     ) -> None:
-        self._env, self._site, self._world, self._robots, self._book = env, site, world, robots, book
-        self._start_handling = start_handling
-        self._cells = world.robots["cell"]
-        self._homes = set(site.floor.homes.tolist())
-        fleet = site.fleet
-        self._low_wh = fleet.charge_below * fleet.battery_wh if len(site.floor.chargers) else 0.0
-        self._charged_wh = fleet.charge_to * fleet.battery_wh
-        self._free_since: dict[int, float] = {}  # by robot
-        self._free_ticks = 0.0
-        self._unsent: list[Robot] = []  # just freed: they go home unless an order comes first
-
-        self.chargers = Chargers(env, site, world, robots)
+        super().__init__(env, site, world, robots, book, start_handling)
+        self._tick_s, self._pressing_ticks = site.fleet.tick_s, site.fleet.ticks(PRESSING_S)
+        self._alarm_at = 0.0
+        self._refused: set[int] = set()  # orders for which no free robot had the charge
+        self._refused_offers = 0  # the same under saturated demand, where they never become orders
         self.may_take: Callable[[Robot, int, int], bool] = lambda robot, pick, drop: True
-        self.phase = ALL_OPEN
-        self.has_work = True
 
     @property
-    def busy_ticks(self) -> int:
-        now = self._env.now
-        free_ticks = self._free_ticks + sum(now - since for since in self._free_since.values())
-        return int(len(self._robots) * now - free_ticks)
+    def jobs_refused(self) -> int:
+        return len(self._refused) + self._refused_offers
 
     def dispatch(self) -> None:
         """Hand out chargers and orders until nothing more can be."""
+        chargers, open_orders = self.chargers, self._open.heads
         while self.has_work:
             self.has_work = False
-            if self.chargers.waiting_since:
-                for robot in self.chargers.hand_out():
-                    self.steer(robot)
-            if self._book.open and self._free_since:
+            if chargers.waiting_since:
+                self._serve_charger_queue()
+            if self._free_and_low:
+                self._charge_low_robots(only_very_low=bool(open_orders) and self._is_pressing(open_orders[0]))
+            if open_orders and self._free_since:
                 self._give_out_open_orders()
             if self._book.saturated:
                 for index in list(self._free_since):
                     self._make_order_for(self._robots[index])
-            while self._unsent:
-                robot = self._unsent.pop()
-                if robot.index in self._free_since:
-                    self._send(robot, robot.home)
+            if open_orders and chargers.worthwhile_at:
+                self._call_off_chargers()
+            if open_orders and self._free_and_low:  # they can take none of those
+                self._charge_low_robots(only_very_low=False)
+            self._send_the_rest_home()
+        anyone_waits = open_orders or self._free_and_low or chargers.waiting_since
+        if anyone_waits and chargers.worthwhile_at and self._alarm_at <= self._env.now:
+            self._set_alarm()
 
-    def steer(self, robot: Robot) -> None:
-        """Set a robot on whatever it should do next. Call it after anything that could change the answer."""
-        if robot.mode in (HANDLING, DOWN):
-            return
-        if robot.needs_charge:
-            self._steer_to_charge(robot)
-        elif robot.order != NONE:
-            self._steer_to_station(robot, self._book.orders[robot.order])
-        elif robot.battery_wh < self._low_wh:
-            self.send_to_charge(robot)
-        else:
-            if robot.cell == robot.home and robot.home not in self._homes:
-                robot.home = NONE  # without a home of its own it parks wherever it is left
-            robot.low_wh = self._low_wh
-            self._free_since.setdefault(robot.index, self._env.now)
-            self._unsent.append(robot)
-            self.has_work = True
-
-    def send_to_charge(self, robot: Robot, until_wh: float = 0.0) -> None:
-        """Queue a robot for a charger. It keeps a load, and gives back an order that it has not picked."""
-        self._withdraw(robot)
-        if not robot.needs_charge:
-            robot.needs_charge, robot.waiting_cell, robot.high_wh = True, robot.home, self._charged_wh
-            self.chargers.join_queue(robot)
-        robot.high_wh = max(robot.high_wh, until_wh)
-        self.steer(robot)
-
-    def end_charge(self, robot: Robot) -> None:
-        self.chargers.leave(robot)
-        robot.needs_charge, robot.high_wh = False, math.inf
-        self.has_work = True
-
-    def stand_down(self, robot: Robot) -> None:
-        """Take a broken or stranded robot out of service."""
-        self._withdraw(robot)
-        self.end_charge(robot)
-        robot.mode, robot.target = DOWN, NONE
-
-    def _withdraw(self, robot: Robot) -> None:
-        self._make_busy(robot)
-        if robot.order != NONE and not robot.loaded:
-            self._book.give_back(self._book.orders[robot.order])
-            robot.order = NONE
-        self.has_work = True
-
-    def _make_busy(self, robot: Robot) -> None:
-        now = self._env.now
-        self._free_ticks += now - self._free_since.pop(robot.index, now)
-        robot.low_wh = 0.0
-
-    def _steer_to_charge(self, robot: Robot) -> None:
-        if robot.battery_wh >= robot.high_wh:
-            self.end_charge(robot)
-            self.steer(robot)
-            return
-        if robot.charger != NONE and not self._is_open(robot.cell, robot.charger):
-            self.chargers.join_queue(robot)
-            self.has_work = True
-        self._send(robot, robot.waiting_cell if robot.charger == NONE else robot.charger)
-        if robot.cell == robot.charger:
-            robot.mode = CHARGING
-            self.chargers.plug_in(robot)
-
-    def _steer_to_station(self, robot: Robot, order: Order) -> None:
-        station = order.drop if robot.loaded else order.pick
-        if self.phase != ALL_OPEN and not (self._is_open(robot.cell, station) and self._is_open(station, order.drop)):
-            if robot.loaded:
-                self._send(robot, station)
-            else:
-                self._withdraw(robot)
-                self.steer(robot)
-        elif robot.cell == station and not robot.giving_way:
-            self._start_handling(robot)
-        else:
-            _drive(robot, station)
-
-    def _send(self, robot: Robot, target: int) -> None:
-        """Where a closure is in the way, the robot waits: where it stands, or just outside the zone it is in."""
-        if target == NONE or not self._is_open(robot.cell, target):
-            target = NONE
-            if self._world.barred[robot.cell]:
-                target = int(self._site.schedule.layout(self.phase).exit_cell[robot.cell])
-        if target in (NONE, robot.cell):
-            robot.mode, robot.target = PARKED, target
-        else:
-            _drive(robot, target)
-
-    def _is_open(self, start: int, target: int) -> bool:
-        if self.phase == ALL_OPEN:
-            return True
-        return not self._world.barred[target] and distances_to(self._world.routes, target)[start] < math.inf
+    def _can_be_done(self, order: Order) -> bool:
+        return not self._world.barred[order.pick] and self._is_open(order.pick, order.drop)
 
     def _give_out_open_orders(self) -> None:
-        waiting, passed_over = self._book.open, []
-        nobody_takes: set[tuple[int, int]] = set()
-        while waiting and self._free_since:
-            order = waiting.popleft()
-            robot = None if (order.pick, order.drop) in nobody_takes else self._nearest_taker(order)
-            if robot is None:
-                nobody_takes.add((order.pick, order.drop))
-                passed_over.append(order)
-            else:
-                self._assign(robot, order)
-        waiting.extendleft(reversed(passed_over))
+        for order in self._open.oldest_first():
+            if self._can_be_done(order):
+                self._give_out(order)
+                if not self._free_since:
+                    return
 
-    def _nearest_taker(self, order: Order) -> Robot | None:
-        if self._world.barred[order.pick] or not self._is_open(order.pick, order.drop):
-            return None
-        free = np.fromiter(self._free_since, np.intp)
-        moves = distances_to(self._world.routes, order.pick)[self._cells[free]]
-        for place in moves.argsort(kind="stable"):
-            robot: Robot = self._robots[free[place]]
-            if moves[place] < math.inf and self.may_take(robot, order.pick, order.drop):
-                return robot
-        return None
+    def _give_out(self, order: Order) -> None:
+        """To the nearest free robot that has the charge for it."""
+        robots, moves_from = self._robots, distances_to(self._world.routes, order.pick).item
+        by_distance = sorted([(moves_from(robots[index].cell), index) for index in self._free_since], key=_MOVES)
+        for moves, index in by_distance:
+            if moves < math.inf and self.may_take(robots[index], order.pick, order.drop):
+                self._open.remove_head(order)
+                self._assign(robots[index], order)
+                return
+        if by_distance[0][0] < math.inf:
+            self._refused.add(order.number)
+            self._charge_for(order)
 
     def _make_order_for(self, robot: Robot) -> None:
         for _ in range(SATURATED_TRIES):
             pick, drop = self._book.job_for(robot.cell)
-            if self._is_open(robot.cell, pick) and self._is_open(pick, drop) and self.may_take(robot, pick, drop):
-                self._assign(robot, self._book.create(self._env.now * self._site.fleet.tick_s, pick, drop))
+            if not (self._is_open(robot.cell, pick) and self._is_open(pick, drop)):
+                continue
+            if self.may_take(robot, pick, drop):
+                self._assign(robot, self._book.create(self._env.now * self._tick_s, pick, drop))
                 return
-            if robot.needs_charge:
+            self._refused_offers += 1
+            charger = self.charging.nearest(robot, self.charging.vacant_for_job(pick, drop))
+            if charger != NONE:
+                self.send_to_charge(robot, self.charging.charge_for_job(charger, pick, drop), charger)
                 return
 
-    def _assign(self, robot: Robot, order: Order) -> None:
-        self._make_busy(robot)
-        robot.order, order.robot = order.number, robot.index
-        self._steer_to_station(robot, order)
+    def _charge_for(self, head: Order) -> None:
+        """Have one robot charge for each order of this job, as far as chargers go. The others stay at work."""
+        charging = self.charging
+        for order in list(islice(self._open.same_job(head), len(self.chargers.cells))):
+            if charging.is_provided_for(order):
+                continue
+            choice = charging.choose_for_job(order.pick, order.drop, (self._robots[i] for i in self._free_since))
+            if choice is None:
+                return
+            robot, charger = choice
+            charging.earmark(robot, order)
+            self.send_to_charge(robot, charging.charge_for_job(charger, order.pick, order.drop), charger)
+
+    def _serve_charger_queue(self) -> None:
+        for robot in self.chargers.hand_out():
+            self.steer(robot)
+        if not self.charging.very_low_may_work:  # a supervisor finds chargers for the robots that it stops
+            for robot in sorted((self._robots[index] for index in self.chargers.waiting_since), key=battery_of):
+                self._take_over(robot)
+
+    def _charge_low_robots(self, only_very_low: bool) -> None:
+        """Lowest first. One that gets no charger stays free, if it may."""
+        charging, vacant = self.charging, self.chargers.vacant()
+        for robot in sorted(self._free_and_low.values(), key=battery_of):
+            very_low = robot.battery_wh < charging.very_low_wh
+            if not very_low and (only_very_low or not vacant):
+                return
+            if robot.battery_wh >= charging.low_wh:  # it is parked on a charger
+                del self._free_and_low[robot.index]
+            elif (charger := charging.nearest(robot, vacant)) != NONE:
+                vacant.remove(charger)
+                self.send_to_charge(robot, charger=charger)
+            elif very_low and charging.very_low_may_work:
+                self._take_over(robot)
+            elif very_low:
+                self.send_to_charge(robot)
+
+    def _take_over(self, robot: Robot) -> None:
+        charger = self.charging.charger_to_take_over(robot)
+        if charger != NONE:
+            holder = self.chargers.holder[charger]
+            self.end_charge(holder)
+            self.send_to_charge(robot, charger=charger)
+            self.steer(holder)
+
+    def _call_off_chargers(self) -> None:
+        """Give pressing orders to the charging robots that can leave."""
+        if not self._is_pressing(self._open.heads[0]):
+            return
+        for robot in self.charging.able_to_leave():
+            for order in self._open.oldest_first():
+                if not self._is_pressing(order):
+                    break
+                within_reach = self._can_be_done(order) and self._is_open(robot.cell, order.pick)
+                if within_reach and self.may_take(robot, order.pick, order.drop):
+                    self.end_charge(robot)
+                    self._open.remove_head(order)
+                    self._assign(robot, order)
+                    break
+
+    def _pressing_at(self, order: Order) -> int:
+        return first_tick(order.created_s, self._tick_s) + self._pressing_ticks
+
+    def _is_pressing(self, order: Order) -> bool:
+        return self._pressing_at(order) <= self._env.now
+
+    def _set_alarm(self) -> None:
+        """While an order or a very low robot waits, dispatch again when a charger might change hands."""
+        open_orders, now = self._open.heads, self._env.now
+        very_low = (robot.battery_wh < self.charging.very_low_wh for robot in self._free_and_low.values())
+        if (self.chargers.waiting_since and not self.charging.very_low_may_work) or any(very_low):
+            wanted_at = now
+        elif open_orders:
+            wanted_at = self._pressing_at(open_orders[0])
+        else:
+            return
+        due = max(wanted_at, min(self.chargers.worthwhile_at.values()))
+        self._alarm_at = due if due > now else now + self._pressing_ticks  # by then the robot may be full enough
+        self._env.timeout(self._alarm_at - now).callbacks.append(self._wake)
+
+    def _wake(self, alarm: simpy.Event) -> None:
+        self.has_work = True
