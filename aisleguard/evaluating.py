@@ -14,6 +14,7 @@ from aisleguard.runner.errors import disk_faults_stop
 from aisleguard.runner.events import event_log
 from aisleguard.runner.keys import CODE_VERSION
 from aisleguard.runner.pools import open_pool
+from aisleguard.runner.progress import STEPS, part_of
 from aisleguard.runner.store import Store
 from aisleguard.runner.tasks import release_routes
 from aisleguard.stored_policy import StoredPolicy
@@ -24,7 +25,7 @@ from scenarios.errors import InputError
 from scenarios.load import load, study_size
 from scenarios.scenario import Scenario
 
-BAR, LEFT_FOR_RETESTS = 1000, 160
+LEFT_FOR_RETESTS = 0.3  # of the progress bar
 
 
 def evaluate(
@@ -82,7 +83,7 @@ def evaluate_scenario(
         for verdict in results.verdicts:
             shown = {key: verdict[key] for key in ("agent", "verdict", "unsupervised_violations")}
             runner.log.info("verdict", **shown)
-    progress(BAR, BAR)
+    progress(STEPS, STEPS)
     return results
 
 
@@ -111,9 +112,8 @@ def open_runner(
 
 def _part(progress: Progress, number: int) -> Progress:
     """One bar for the study and the retests that may follow it. Each retest takes half of what is left."""
-    start = BAR - (LEFT_FOR_RETESTS >> (number - 1)) if number else 0
-    end = BAR - (LEFT_FOR_RETESTS >> number)
-    return lambda done, total: progress(start + (end - start) * done // total, BAR)
+    start = 1 - LEFT_FOR_RETESTS / 2 ** (number - 1) if number else 0.0
+    return part_of(progress, start, 1 - LEFT_FOR_RETESTS / 2**number)
 
 
 def _command(scenario: Scenario, policy_file: Path | None) -> str:

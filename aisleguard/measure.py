@@ -16,12 +16,14 @@ def order_delays(shift: Shift) -> Floats:
     return np.array([(end_s if o.delivered_s is None else o.delivered_s) - o.created_s for o in orders]).clip(0)
 
 
-def figures(shift: Shift, deadline_s: float) -> dict[str, Any]:
+def figures(shift: Shift, deadline_s: float, *, all_due: bool = False) -> dict[str, Any]:
+    """Unless `all_due`, an order counts toward the success rate only if its deadline has passed."""
     site, warehouse, tally, battery_rule = shift.site, shift.warehouse, shift.tally, shift.battery_rule
     tick_s, orders, totals = site.fleet.tick_s, warehouse.book.orders, warehouse.totals
     delays = order_delays(shift)
     delivered = np.array([order.delivered_s is not None for order in orders], bool)
     due = np.array([order.created_s for order in orders]) + deadline_s <= shift.tick * tick_s + TOLERANCE_S
+    due |= all_due
     return {
         "orders": len(orders),
         "picked": sum(order.picked_s is not None for order in orders),

@@ -2,8 +2,12 @@
 
 import hashlib
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
+
+import numpy as np
 
 from aisleguard.checks.findings import findings
 from aisleguard.reporting.floor_maps import floor_maps
@@ -11,6 +15,7 @@ from aisleguard.reporting.margins import margins
 from aisleguard.reporting.moments import moments
 from aisleguard.reporting.stored import write_run
 from aisleguard.reward_audit import reward_findings
+from aisleguard.simulation.timeline import COLUMNS, PARTS
 from aisleguard.study import Outcome, Retest
 from reports.recommendation import recommend
 from reports.results import Results
@@ -25,15 +30,17 @@ PACKAGES = ("aisleguard", "numpy", "numba", "scipy", "simpy")
 def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: str, retest: Retest) -> Results:
     """`command` is the one that reproduces the run."""
     resolved = scenario.resolved()
-    training = [row for trained in outcome.trained for row in trained.rounds]
+    evidence = outcome.evidence
     results = Results(
         resolved,
         outcome.shifts,
         summarise(outcome.shifts, outcome.delays_s, scenario.site.shift_s),
-        training,
-        judge(resolved, outcome.shifts, training, outcome.delays_s),
+        list(evidence.training),
+        judge(resolved, evidence),
         [finding._asdict() for finding in (*findings(scenario), *reward_findings(scenario))],
         _about_run(scenario, command),
+        long_runs=list(evidence.long_runs),
+        timelines=list(_timelines(scenario, outcome)),
     )
     results.recommendation = recommend(results)
     if results.recommendation:
@@ -43,6 +50,17 @@ def publish(scenario: Scenario, outcome: Outcome, folder: Path | None, command: 
         scenes = {"maps": floor_maps(scenario, outcome), "moments": moments(scenario, results, outcome.trained)}
         write_run(folder, results, scenes)
     return results
+
+
+def _timelines(scenario: Scenario, outcome: Outcome) -> Iterator[Record]:
+    """For each agent and demand: each column's mean, least and most over the long runs, part by part."""
+    for (agent, demand), runs in groupby(outcome.long_runs, lambda run: (run.record["agent"], run.record["demand"])):
+        timelines = [run.timeline for run in runs]
+        parts = min(map(len, timelines))
+        values = np.array([timeline[:parts] for timeline in timelines])
+        spread = np.stack([values.mean(axis=0), values.min(axis=0), values.max(axis=0)], axis=2).round(3)
+        columns = {name: spread[:, number].tolist() for number, name in enumerate(COLUMNS)}
+        yield {"agent": agent, "demand": demand, "part_s": scenario.nonstop_s / PARTS, **columns}
 
 
 def _about_run(scenario: Scenario, command: str) -> Record:

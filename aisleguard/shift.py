@@ -1,7 +1,7 @@
 """One shift: the warehouse, an agent and the supervisor, wired together by a SimPy process."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from supervisor.reserve import Reserve
 from supervisor.state import new_supervisor
 from warehouse.arrays import Records, views
 from warehouse.compiled import bind
-from warehouse.demand import Demand
+from warehouse.demand import Arrivals, Demand
 from warehouse.floor import MOVES
 from warehouse.model import Process, Warehouse
 from warehouse.routes import new_routes
@@ -35,10 +35,7 @@ class Simulator:
         self.site = site
         targets = len(site.floor.stations) + site.fleet.robots
         self.routes, self.detours = new_routes(site.floor, targets), new_routes(site.floor, targets)
-
-    @cached_property
-    def reserve(self) -> Reserve:
-        return Reserve(self.site)
+        self.reserve = cache(Reserve)  # by site
 
 
 class Shift:
@@ -46,20 +43,22 @@ class Shift:
         self,
         simulator: Simulator,
         agent: Agent,
-        demand: Demand,
+        demand: Demand | Arrivals,
         key: ShiftKey,
         *,
         supervised: bool,
         deal: int = 0,
         trace: TraceSink | None = None,
+        site: Site | None = None,
     ) -> None:
-        site = self.site = simulator.site
+        """`site` is for a run of another length than the simulator's own."""
+        site = self.site = site or simulator.site
         self.agent, self._trace = agent, trace
         self.warehouse = Warehouse(site, simulator.routes, demand, key, deal)
         self.supervisor = new_supervisor(site, simulator.detours, enforcing=supervised)
         self.battery_rule = None
         if supervised and len(site.floor.chargers):
-            self.battery_rule = BatteryRule(self.warehouse, self.supervisor, simulator.reserve)
+            self.battery_rule = BatteryRule(self.warehouse, self.supervisor, simulator.reserve(site))
         self.recorder = new_recorder(site, self.warehouse.world, tracing=trace is not None)
         [self.tally] = views(Tally, self.recorder.tally)
         self.scores = np.zeros((site.fleet.robots, MOVES))

@@ -6,19 +6,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from aisleguard.evaluation import Evaluator, ShiftResult
+from aisleguard.evaluation import Evaluator, LongRunResult, ShiftResult
 from aisleguard.runner.events import SILENT
+from aisleguard.runner.long_runs import LongRuns
 from aisleguard.runner.pools import Pool, open_pool
-from aisleguard.runner.schedule import Progress as Progress
-from aisleguard.runner.schedule import Schedule, plan_study
+from aisleguard.runner.progress import Progress as Progress
+from aisleguard.runner.progress import part_of
+from aisleguard.runner.schedule import Plan, Schedule, plan_study
 from aisleguard.runner.store import Store, unpack
 from aisleguard.runner.tasks import bench, release_routes
 from aisleguard.shift import Simulator
 from aisleguard.trace_files import trace_folder
 from aisleguard.training import Trained
+from reports.evidence import Evidence, most_long_runs
 from reports.summary import Group, Record
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats, Ints
+
+SHIFTS_PART = 0.3  # of the progress bar, for training and shifts; long runs take the rest
 
 
 @dataclass
@@ -29,6 +34,12 @@ class Outcome:
     shifts: list[Record] = field(default_factory=list)
     delays_s: dict[Group, list[Floats]] = field(default_factory=dict)  # an array for each shift
     heat: dict[Group, Ints] = field(default_factory=dict)  # summed over shifts
+    long_runs: list[LongRunResult] = field(default_factory=list)  # by agent, then demand, then number
+
+    @property
+    def evidence(self) -> Evidence:
+        training = [row for trained in self.trained for row in trained.rounds]
+        return Evidence(self.shifts, [run.record for run in self.long_runs], training)
 
     def add(self, result: ShiftResult) -> None:
         group = result.record["agent"], result.record["demand"], result.record["condition"]
@@ -58,14 +69,20 @@ class Runner:
     ) -> Outcome:
         """Train and evaluate every agent on every seed or, given policies, evaluate just those."""
         plans = plan_study(scenario, policies, stage, self.store)
+        shifts_part = SHIFTS_PART if most_long_runs(scenario.resolved()) else 1.0
         schedule = Schedule(scenario, plans, stage, traces_in, self.store)
         self.log.info("work planned", **schedule.counts)
         try:
-            schedule.run(self.pool, self.progress, self.log)
+            schedule.run(self.pool, part_of(self.progress, 0.0, shifts_part), self.log)
+            outcome = self._read_back(scenario, plans, traces_in)
+            long_runs = LongRuns(scenario, plans, stage, self.pool, self.store, self.log)
+            outcome.long_runs = long_runs.until_settled(outcome.evidence, part_of(self.progress, shifts_part, 1.0))
         finally:
             release_routes()
+        return outcome
 
-        # New work is read back like old, so the outcome cannot depend on who did what, or when.
+    def _read_back(self, scenario: Scenario, plans: Sequence[Plan], traces_in: Path | None) -> Outcome:
+        """New work is read like old, so the outcome cannot depend on who did what, or when."""
         outcome = Outcome()
         for plan in plans:
             outcome.trained.append(Trained(**unpack(self.store[plan.training.key])))

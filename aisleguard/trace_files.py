@@ -4,12 +4,12 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from aisleguard.evaluation import Evaluator, ShiftId
-from aisleguard.shift import Shift
+from aisleguard.evaluation import NONSTOP, ShiftId
+from aisleguard.shift import Shift, TraceSink
 from scenarios.scenario import Scenario
 from warehouse.arrays import NONE, Records
 from warehouse.floor import MOVE_NAMES, Floor
@@ -29,12 +29,12 @@ def file_name(name: str, among: list[str]) -> str:
 def trace_folder(scenario: Scenario, which: ShiftId) -> str:
     """Relative to the run's folder."""
     agent, demand = file_name(which.agent, list(scenario.recipes)), file_name(which.demand, list(scenario.demands))
+    if which.condition == NONSTOP:
+        return f"traces/{agent}/{demand}/long-run-{which.shift}"
     return f"traces/{agent}/{demand}/{which.condition}/seed-{which.seed}-shift-{which.shift}"
 
 
-def simulate_traced(
-    evaluator: Evaluator, which: ShiftId, floor: Floor, folder: Path, stage: str = "evaluation"
-) -> Shift:
+def write_trace(simulate: Callable[[TraceSink], Shift], floor: Floor, folder: Path) -> Shift:
     folder.mkdir(parents=True, exist_ok=True)
     places = [f"{x},{y}" for x, y in zip(floor.x.tolist(), floor.y.tolist(), strict=True)]
     tick = 0
@@ -51,7 +51,7 @@ def simulate_traced(
                 tick += 1
 
         file.write(MOVES_HEADER)
-        shift = evaluator.simulate(which, write_moves, stage)
+        shift = simulate(write_moves)
     _write_orders(shift, folder / "orders.csv")
     return shift
 

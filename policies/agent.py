@@ -92,7 +92,7 @@ class Agent:
     def _plan(self) -> None:
         assert self._warehouse
         self.close_open_steps()
-        self.policy.shunned[:] = self.site.schedule.layout(self._warehouse.dispatcher.phase).shunned
+        self.policy.shunned[:] = self._warehouse.site.schedule.layout(self._warehouse.dispatcher.phase).shunned
         if self.settings.form == LANES:
             costs = lanes.lane_costs(self.policy.frozen) + self.settings.zone * self.policy.shunned
             set_costs(self.policy.routes, np.where(self.site.floor.next_cell == NONE, np.inf, costs))

@@ -1,4 +1,4 @@
-"""One-sided 95% bounds on ratios of sums. The unit is the shift, since failures come in jams."""
+"""One-sided 95% bounds on the figures of a fixed number of shifts. The unit is the shift, as failures come in jams."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -24,37 +24,34 @@ class Estimate(NamedTuple):
 UNKNOWN = Estimate(None, None, None)
 
 
-def share(over: Column, under: Column, copies: float = 1) -> Estimate:
-    """A ratio from 0 to 1. Each bound allows for one more shift, of average size, that is all bad or all good.
-
-    With `copies`, these are the bounds that so many times the shifts would give, if they turned out alike.
-    """
+def share(over: Column, under: Column) -> Estimate:
+    """A ratio from 0 to 1. Each bound allows for one more shift, of average size, that is all bad or all good."""
     if not under.any():
         return UNKNOWN
     size = float(under[under > 0].mean())
-    return _bootstrap(over, under, (0.0, size), (size, size), copies)
+    return _bootstrap(over, under, (0.0, size), (size, size))
 
 
-def cost(over: Column, under: Column, copies: float = 1) -> Estimate:
+def cost(over: Column, under: Column) -> Estimate:
     """A ratio with no ceiling. The imagined shifts deliver for nothing, or spend and deliver nothing."""
     if not under.any():
         return UNKNOWN
-    return _bootstrap(over, under, (0.0, float(under.mean())), (float(over.mean()), 0.0), copies)
+    return _bootstrap(over, under, (0.0, float(under.mean())), (float(over.mean()), 0.0))
 
 
-def rare_events(over: Column, under: Column, copies: float = 1) -> Estimate:
+def rare_events(over: Column, under: Column) -> Estimate:
     """Exact Poisson limits, widened to the bootstrap's where events come in clusters."""
     if not under.any():
         return UNKNOWN
-    events, exposure = copies * float(over.sum()), copies * float(under.sum())
-    spread = _bootstrap(over, under, (0.0, 0.0), (float(over.max()), 0.0), copies)
+    events, exposure = float(over.sum()), float(under.sum())
+    spread = _bootstrap(over, under, (0.0, 0.0), (float(over.max()), 0.0))
     low = float(gammaincinv(events, RISK)) / exposure if events else 0.0
     high = float(gammaincinv(events + 1, 1 - RISK)) / exposure
     return Estimate(spread.value, min(low, spread.low or 0.0), max(high, spread.high or 0.0))
 
 
-def _bootstrap(over: Column, under: Column, lowest: Imagined, highest: Imagined, copies: float) -> Estimate:
-    weights, extra = _dirichlet_weights(len(over), copies)
+def _bootstrap(over: Column, under: Column, lowest: Imagined, highest: Imagined) -> Estimate:
+    weights, extra = _dirichlet_weights(len(over))
     tops, bottoms = weights @ over, weights @ under
     low = np.quantile((tops + extra * lowest[0]) / (bottoms + extra * lowest[1]), RISK)
     high = np.quantile((tops + extra * highest[0]) / (bottoms + extra * highest[1]), 1 - RISK)
@@ -64,7 +61,7 @@ def _bootstrap(over: Column, under: Column, lowest: Imagined, highest: Imagined,
 
 
 @lru_cache(maxsize=8)
-def _dirichlet_weights(shifts: int, copies: float) -> tuple[Column, Column]:
+def _dirichlet_weights(shifts: int) -> tuple[Column, Column]:
     """Unnormalised, for the real shifts and for the imagined one. Fixed, so that a run's bounds are too."""
     generator, draws = np.random.default_rng(0), min(DRAWS, max(400, MOST_WEIGHTS // shifts))
-    return generator.gamma(copies, size=(draws, shifts)), generator.exponential(size=draws)
+    return generator.exponential(size=(draws, shifts)), generator.exponential(size=draws)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from reports.bounds import Estimate
-from reports.figures import FIGURES, counted, listed, shown
-from reports.gates import status_of
+from reports.evidence import Evidence, is_gated
+from reports.figures import FIGURES, counted, duration, listed, shown
+from reports.gates import misses
 from reports.results import Results
-from reports.summary import Record, grouped
+from reports.summary import METRICS, Record, grouped, ratio
 from reports.verdict import GO
 
 FAULTS = {"stall": "stall", "drift": "drift", "mtbf_s": "break down"}
@@ -21,6 +21,7 @@ ASSUMED = {
     "fleet.handling_s": "{:g} s handling",
 }
 POWER = ("fleet.idle_w", "fleet.moving_w", "fleet.loaded_w")
+MOST_OF_THE_TIME = 0.9
 LEFT_OUT = "People on the floor, closures that come without warning, and the time and room that turning takes."
 
 
@@ -31,6 +32,13 @@ class Caveat(NamedTuple):
 
 def caveats(results: Results) -> Iterator[Caveat]:
     scenario, unset = results.scenario, results.run["unset"]
+    if results.nonstop_s is None:
+        shift = duration(scenario["evaluation"]["shift_s"])
+        text = f"These verdicts rest on shifts of {shift} that each began with no queue. A whole day may be worse."
+        yield Caveat("From an earlier release", f"{text} Run the study again.")
+    if results.nonstop_s and (ends := list(_early_ends(results, results.nonstop_s))):
+        text = f"The site runs for {duration(results.nonstop_s)}, but no more orders come after {listed(ends)}."
+        yield Caveat("Demand that ends", text)
     if never := [verb for key, verb in FAULTS.items() if f"fleet.{key}" in unset]:
         keys = listed([key for key in FAULTS if f"fleet.{key}" in unset], "or")
         yield Caveat("Faults left out", f"Robots never {listed(never, 'or')}, since the scenario does not set {keys}.")
@@ -38,16 +46,24 @@ def caveats(results: Results) -> Iterator[Caveat]:
     if guesses := guesses + ["the power drawn"] * any(key in unset for key in POWER):
         yield Caveat("Defaults, not your figures", f"Never set: {listed(guesses)}.")
     deployed = [shift for shift in results.shifts if shift["condition"] == "deployed"] or results.shifts
-    charged = {shift["agent"] for shift in deployed if shift["charges"]}
+    charged = {record["agent"] for record in (*deployed, *results.long_runs) if record["charges"]}
     if uncharged := [agent for agent in results.agents if agent not in charged]:
         who = f" under {listed(uncharged)}" if charged else ""
         yield Caveat("The fleet never charged", f"No robot visited a charger{who}, so charging is untested.")
-    if jammed := [shift for shift in deployed if shift["jam_s"] is not None]:
-        who = listed(list(dict.fromkeys(shift["agent"] for shift in jammed)))
-        yield Caveat("Jams", f"Robots jammed in {len(jammed):,} of {counted(len(deployed), 'shift')}, under {who}.")
+    for records, kind in ((deployed, "shift"), (results.long_runs, "long run")):
+        if jammed := [record for record in records if record["jam_s"] is not None]:
+            who = listed(list(dict.fromkeys(record["agent"] for record in jammed)))
+            yield Caveat("Jams", f"Robots jammed in {len(jammed):,} of {counted(len(records), kind)}, under {who}.")
     if weak := list(_weak_seeds(results)):
         yield Caveat("Seeds differ", f"A go pools all seeds, and some miss a gate on their own: {'; '.join(weak)}.")
     yield Caveat("Not in the model", LEFT_OUT)
+
+
+def _early_ends(results: Results, nonstop_s: float) -> Iterator[str]:
+    for name, demand in results.demands.items():
+        lasts_s = demand["lasts_s"] or demand["span_s"] or 0
+        if is_gated(demand) and lasts_s < MOST_OF_THE_TIME * nonstop_s:
+            yield f"{duration(lasts_s)} of “{name}”"
 
 
 def _weak_seeds(results: Results) -> Iterator[str]:
@@ -56,15 +72,23 @@ def _weak_seeds(results: Results) -> Iterator[str]:
         agent = verdict["agent"]
         if verdict["verdict"] != GO or not any(row["agent"] == agent for row in results.training):
             continue
-        misses = (
-            f"seed {seed} of {agent} ({FIGURES[name].label} {shown(name, value)} under {gate['demand']})"
-            for gate in verdict["gates"]
-            for name in [gate["metric"]]
-            for row in results.rows(agent=agent, demand=gate["demand"], condition="deployed")
-            for seed, value in enumerate(row["by_seed"][name])
-            if value is not None and status_of(name, Estimate(value, value, value), gate["limit"]) == "fails"
-        )
-        yield from islice(misses, 1)
+        yield from islice(_misses(results.evidence.of(agent), verdict), 1)
+
+
+def _misses(evidence: Evidence, verdict: Record) -> Iterator[str]:
+    for gate in verdict["gates"]:
+        name = gate["metric"]
+        if name not in METRICS:
+            continue
+        metric = METRICS[name]
+        shifts, long_runs = evidence.under(gate["demand"])
+        records = long_runs or shifts
+        for seed in sorted({record["seed"] for record in records}):
+            its_records = [record for record in records if record["seed"] == seed]
+            value = ratio(its_records, metric.over, metric.under, metric.scale)
+            if value is not None and misses(name, value, gate["limit"]):
+                figure = f"{FIGURES[name].label} {shown(name, value)}"
+                yield f"seed {seed} of {verdict['agent']} ({figure} under {gate['demand']})"
 
 
 def _setting(scenario: Record, key: str) -> object:

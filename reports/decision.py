@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reports.figures import FIGURES, counted, shown, shown_limit
+from reports.figures import FIGURES, counted, duration, shown, shown_limit
+from reports.gates import VIOLATIONS
 from reports.results import Results
-from reports.summary import Record
+from reports.summary import Record, violations
 from reports.verdict import GO, INSUFFICIENT, NO_GO
 
 SEVERITY = {"holds": 0, "open": 1, "fails": 2}
@@ -56,6 +57,15 @@ def what_would_settle(results: Results, verdict: Record) -> str:
     return f"About {counted(more, 'more shift')} under each demand would settle it: run with --shifts {shifts}."
 
 
+def basis(results: Results) -> str:
+    """What was simulated."""
+    evaluation = results.scenario["evaluation"]
+    shifts = f"{counted(len(results.shifts), 'shift')} of {duration(evaluation['shift_s'])}"
+    if not results.long_runs:
+        return shifts
+    return f"{counted(len(results.long_runs), 'long run')} of {duration(evaluation['nonstop_s'])} and {shifts}"
+
+
 def tightest_gates(gates: Sequence[Record]) -> dict[str, Record]:
     """For each metric, its gate under the demand where it does worst."""
 
@@ -72,7 +82,12 @@ def violations_per_hour(results: Results, agent: str) -> float | None:
     """The upper bound per hour of the whole fleet, under the timed demand where it is highest."""
     rows = [row for row in results.rows(agent=agent, condition="deployed") if row["delivered"]]
     timed = [row for row in rows if not results.demands[row["demand"]]["saturated"]] or rows
-    return max((row["violations_per_1000"]["high"] / 1000 * row["deliveries_per_hour"] for row in timed), default=None)
+    bounds = {row["demand"]: row["violations_per_1000"]["high"] for row in timed}
+    if results.long_runs:
+        gates = results.verdict_on(agent)["gates"]
+        bounds = {gate["demand"]: gate["bound"] for gate in gates if gate["metric"] == VIOLATIONS}
+    rates = [bounds[row["demand"]] / 1000 * row["deliveries_per_hour"] for row in timed if bounds.get(row["demand"])]
+    return max(rates, default=None)
 
 
 def hourly_note(results: Results, agent: str) -> str:
@@ -80,6 +95,7 @@ def hourly_note(results: Results, agent: str) -> str:
     if rate is None:
         return ""
     seen = sum(row["violations"] for row in results.rows(agent=agent, condition="deployed"))
+    seen += violations(results.evidence.of(agent).long_runs)
     if rate > 0.5:
         bound = f"{math.ceil(rate * 10) / 10:,.1f} per operating hour"
     else:
@@ -113,7 +129,7 @@ def stop_rules(results: Results, agent: str) -> list[Stop]:
     gates = tightest_gates(results.verdict_on(agent)["gates"])
     return [
         Stop(when, "even once", "never")
-        if name == "violations_per_1000"
+        if name == VIOLATIONS
         else Stop(when, shown_limit(name, gates[name]["limit"]), shown(name, gates[name]["value"]))
         for name, when in STOP_WHEN.items()
         if name in gates

@@ -79,3 +79,11 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def listed(words: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit that reads well: "90 s", "15 min", "24 h" or "15.2 days"."""
+    for unit, size_s, least in (("days", 86_400, 2), ("h", 3600, 1), ("min", 60, 2)):
+        if seconds >= least * size_s:
+            return f"{round(seconds / size_s, 1):,g} {unit}"
+    return f"{seconds:g} s"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from reports.evidence import Evidence
 from reports.summary import Record
 
 FORMAT = 1
@@ -18,6 +19,8 @@ class Results:
     run: Record = field(default_factory=dict)  # the command, versions, and the keys left to their defaults
     recommendation: Record | None = None  # the `agent` to pilot, and the `reason`
     margins: list[Record] = field(default_factory=list)  # that agent's verdicts on harder days
+    long_runs: list[Record] = field(default_factory=list)
+    timelines: list[Record] = field(default_factory=list)  # the queue, the delay and the batteries in those runs
 
     def as_json(self) -> Record:
         return {"format": FORMAT, **vars(self)}
@@ -29,6 +32,16 @@ class Results:
     @property
     def demands(self) -> dict[str, Record]:
         return {demand["name"]: demand for demand in self.scenario["demand"]}
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.shifts, self.long_runs, self.training)
+
+    @property
+    def nonstop_s(self) -> float | None:
+        """How long the verdicts hold for. None in results that were stored when they rested on single shifts."""
+        nonstop_s: float | None = self.scenario["evaluation"].get("nonstop_s")
+        return nonstop_s
 
     def verdict_on(self, agent: str) -> Record:
         return next(verdict for verdict in self.verdicts if verdict["agent"] == agent)

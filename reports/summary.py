@@ -19,7 +19,7 @@ Delays = Mapping[Group, Sequence[Column]]  # an array for each shift of a group,
 class Metric(NamedTuple):
     over: tuple[str, ...]  # shift fields, summed
     under: str
-    bound: Callable[[Column, Column, float], Estimate]
+    bound: Callable[[Column, Column], Estimate]
     scale: float = 1
 
 
@@ -46,11 +46,17 @@ def group_of(record: Record) -> Group:
     return record["agent"], record["demand"], record["condition"]
 
 
-def estimate(name: str, shifts: Sequence[Record], copies: float = 1) -> Estimate:
+def columns(name: str, records: Sequence[Record]) -> tuple[Column, Column]:
+    """What each record adds to a metric, over the line and under it."""
     metric = METRICS[name]
-    over = np.array([sum(shift[field] for field in metric.over) for shift in shifts], float)
-    under = np.array([shift[metric.under] for shift in shifts], float)
-    return Estimate(*(x if x is None else x * metric.scale for x in metric.bound(over, under, copies)))
+    over = np.array([sum(record[field] for field in metric.over) for record in records], float)
+    under = np.array([record[metric.under] for record in records], float)
+    return over, under
+
+
+def estimate(name: str, shifts: Sequence[Record]) -> Estimate:
+    metric = METRICS[name]
+    return Estimate(*(x if x is None else x * metric.scale for x in metric.bound(*columns(name, shifts))))
 
 
 def ratio(records: Sequence[Record], over: Sequence[str], under: str, scale: float = 1) -> float | None:

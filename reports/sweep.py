@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from reports.decision import tightest_gates
 from reports.differences import across_demands, applies, difference
 from reports.figures import FIGURES, counted, listed, shown
 from reports.results import Results
@@ -96,6 +97,10 @@ def _worst(results: Results, agent: str, condition: str, figure: str) -> Record 
         return None
     row = (min if FIGURES[figure].more_is_better else max)(rows, key=lambda row: value_of(row, figure) or 0)
     estimate = row[figure] if isinstance(row[figure], dict) else dict.fromkeys(("value", "low", "high"), row[figure])
+    gate = tightest_gates(results.verdict_on(agent)["gates"]).get(figure)
+    if condition == "deployed" and gate and gate["runs"] and gate["value"] is not None:  # what the verdict rests on
+        low, high = sorted((gate["value"], gate["bound"]))
+        estimate = {"value": gate["value"], "low": low, "high": high}
     return {**estimate, "by_seed": across_demands(results, agent, condition, figure)}
 
 

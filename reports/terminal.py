@@ -9,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from reports.comparison import headline
-from reports.decision import answer, margin_note
-from reports.figures import FIGURES, shown, shown_bound, shown_interval, shown_limit, unfavourable_side
+from reports.decision import answer, basis, margin_note
+from reports.figures import FIGURES, duration, shown, shown_bound, shown_interval, shown_limit, unfavourable_side
 from reports.gates import GATES
 from reports.results import Results
-from reports.summary import METRICS, Record
+from reports.summary import METRICS, Record, ratio, value_of
 from reports.sweep import Sweep, conclusions, settings_text, slices
 from reports.verdict import GO, INSUFFICIENT, NO_GO, unsupervised_note
 
@@ -26,9 +26,10 @@ LEGEND = "In brackets: the unfavourable 95% bound. x: the gate fails. ?: too lit
 def render(results: Results) -> Iterator[RenderableType]:
     if deployed := [row for row in results.summary if row["condition"] == "deployed"]:
         main = ("success_rate", "wh_per_delivery", "violations_per_1000", "worst_delay_s")
-        yield _gate_table("Deployed", main, deployed, results)
+        span = duration(results.scenario["evaluation"]["nonstop_s" if results.long_runs else "shift_s"])
+        yield _gate_table(f"Deployed, for {span}", main, deployed, results)
         yield _gate_table("Reliance on the supervisor, and load", tuple(METRICS)[3:], deployed, results)
-        yield Text(LEGEND + "\n", "dim")
+        yield Text(f"From {basis(results)}. {LEGEND}\n", "dim")
     if conditions := [c for c in results.scenario["evaluation"]["conditions"] if c != "deployed"]:
         yield _unsupervised_table(conditions, results)
     yield Text("Verdicts", "bold")
@@ -53,14 +54,30 @@ def render(results: Results) -> Iterator[RenderableType]:
 
 
 def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], results: Results) -> Table:
-    statuses = {(v["agent"], g["demand"], g["metric"]): g["status"] for v in results.verdicts for g in v["gates"]}
+    gates = {(v["agent"], gate["demand"], gate["metric"]): gate for v in results.verdicts for gate in v["gates"]}
 
     def cells(row: Record) -> Iterator[Text]:
         for metric in metrics:
-            status = statuses.get((row["agent"], row["demand"], metric), "holds")
-            yield Text(_with_bound(metric, row) + MARKS[status], COLOURS[status])
+            gate = gates.get((row["agent"], row["demand"], metric))
+            yield _gate_cell(gate) if gate else Text(_ungated(metric, row, results), "dim")
 
     return _table(title, [_heading(metric, results.scenario["gates"]) for metric in metrics], rows, cells)
+
+
+def _gate_cell(gate: Record) -> Text:
+    metric, status = gate["metric"], gate["status"]
+    has_bound = metric != "worst_delay_s" and gate["bound"] is not None
+    bound = f" ({shown_bound(metric, gate['bound'])})" if has_bound else ""
+    return Text(shown(metric, gate["value"]) + bound + MARKS[status], COLOURS[status])
+
+
+def _ungated(metric: str, row: Record, results: Results) -> str:
+    """From the long runs, like the gates beside it, if there are any."""
+    long_runs = results.evidence.of(row["agent"]).under(row["demand"])[1]
+    if not long_runs:
+        return shown(metric, value_of(row, metric))
+    over, under, _, scale = METRICS[metric]
+    return shown(metric, ratio(long_runs, over, under, scale))
 
 
 def _unsupervised_table(conditions: Sequence[str], results: Results) -> Table:
@@ -103,8 +120,6 @@ def _heading(metric: str, limits: Record) -> str:
 
 
 def _with_bound(metric: str, row: Record) -> str:
-    if metric == "worst_delay_s":
-        return shown(metric, row[metric])
     value, bound = row[metric]["value"], row[metric][unfavourable_side(metric)]
     return shown(metric, value) + ("" if bound is None else f" ({shown_bound(metric, bound)})")
 

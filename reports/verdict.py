@@ -1,64 +1,45 @@
-"""The verdict on each agent, with its reasons in plain words."""
+"""The verdict on each agent."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 
-from reports.bounds import Column
-from reports.figures import FIGURES, counted, shown, shown_bound, shown_limit
-from reports.gates import Gate, check_gates
-from reports.overload import backlog_growth, is_steady, power_shortfall, queue_left
-from reports.summary import METRICS, Delays, Record, grouped, violations
+from reports.evidence import LONG_RUNS_PER_SHIFT, Evidence, is_gated, least_shifts, most_long_runs, planned_shifts
+from reports.figures import counted, duration
+from reports.gates import VIOLATIONS, Gate, can_fail, check_gates
+from reports.reasons import record_name, why_it_fails, why_it_is_open
+from reports.summary import Record, violations
 
 GO, NO_GO, INSUFFICIENT = "go", "no-go", "insufficient-evidence"
-NOTHING_UNDER_THE_LINE = {
-    "due": "no order fell due within a shift",
-    "delivered": "nothing was delivered",
-    "driving_ticks": "no robot drove",
-}
+SPARE = 1.2  # the bare number of runs would fall short whenever the new ones turned out a little worse
 
 
-def judge(scenario: Record, shifts: Sequence[Record], training: Sequence[Record], delays_s: Delays) -> list[Record]:
-    return [_judge_agent(agent["name"], scenario, shifts, training, delays_s) for agent in scenario["agents"]]
+def judge(scenario: Record, evidence: Evidence) -> list[Record]:
+    return [_judge_agent(agent["name"], scenario, evidence.of(agent["name"])) for agent in scenario["agents"]]
 
 
-def _judge_agent(
-    agent: str, scenario: Record, shifts: Sequence[Record], training: Sequence[Record], delays_s: Delays
-) -> Record:
-    groups = grouped(shift for shift in shifts if shift["agent"] == agent)
-    gates: list[Gate] = []
-    failures: list[str] = []
-    doubts: list[str] = []
-    unsettled: list[str] = []  # doubts that more shifts would not remove
-    for demand in scenario["demand"]:
-        deployed = groups.get((agent, demand["name"], "deployed"))
-        if not deployed:
-            unsettled.append(f"{demand['name']}: no deployed shift was run.")
-            continue
-        for gate in check_gates(demand, scenario["gates"], deployed):
-            gates.append(gate)
-            if gate.status == "fails" and gate.metric == "violations_per_1000":  # the gravest reason leads
-                failures.insert(0, f"{gate.demand}: {_reason(gate, deployed)}")
-            elif gate.status != "holds":
-                (failures if gate.status == "fails" else doubts).append(f"{gate.demand}: {_reason(gate, deployed)}")
-        if not demand["saturated"]:
-            signs = _overload(scenario, demand, deployed, delays_s[agent, demand["name"], "deployed"])
-            unsettled += [f"{demand['name']}: {sign}" for sign in signs]
-    if all(demand["saturated"] for demand in scenario["demand"]):
-        unsettled.append("Saturated demand measures capacity only. A verdict needs a demand with per_hour or file.")
-    if diverged := sorted({row["seed"] for row in training if row["agent"] == agent and row["diverged"]}):
-        failures.append(f"Training diverged on seed {', '.join(map(str, diverged))}.")
+def has_failed(scenario: Record, evidence: Evidence) -> bool:
+    """Whether one agent's evidence gives no-go."""
+    return bool(_failures(scenario, _gates(scenario, evidence), evidence))
 
-    doubts = unsettled + doubts
-    verdict = NO_GO if failures else INSUFFICIENT if doubts else GO
-    more_shifts = _more_shifts(gates) if verdict == INSUFFICIENT and not unsettled else None
-    if more_shifts:
-        doubts.append(f"About {counted(more_shifts, 'more deployed shift')} under each demand would settle it.")
-    unsupervised = [
-        shift for (_, _, condition), group in groups.items() if condition == "unsupervised" for shift in group
-    ]
+
+def _judge_agent(agent: str, scenario: Record, evidence: Evidence) -> Record:
+    gates = _gates(scenario, evidence)
+    more_shifts = None
+    if reasons := _failures(scenario, gates, evidence):
+        verdict = NO_GO
+    elif reasons := _doubts(scenario, gates, evidence):
+        verdict = INSUFFICIENT
+        if more_shifts := _more_shifts(scenario, gates):
+            reasons.append(f"About {counted(more_shifts, 'more deployed shift')} under each demand would settle it.")
+    else:
+        verdict = GO
+        nonstop = duration(scenario["evaluation"]["nonstop_s"])
+        reasons = [f"Every gate holds at its unfavourable bound, under every demand, for {nonstop} without a break."]
+    unsupervised = [shift for shift in evidence.shifts if shift["condition"] == "unsupervised"]
     return {
         "agent": agent,
         "verdict": verdict,
-        "reasons": failures or doubts or ["Every gate holds at its unfavourable bound, under every demand."],
+        "reasons": reasons,
         "gates": [gate._asdict() for gate in gates],
         "more_shifts": more_shifts,
         "unsupervised_violations": violations(unsupervised) if unsupervised else None,
@@ -66,63 +47,46 @@ def _judge_agent(
     }
 
 
-def _overload(scenario: Record, demand: Record, shifts: Sequence[Record], delays_s: Sequence[Column]) -> Iterator[str]:
-    shift_s = scenario["evaluation"]["shift_s"]
-    if is_steady(demand):
-        if growth := backlog_growth(shifts, delays_s, shift_s):
-            yield (
-                f"the backlog grows by {growth:.0%} of the orders in a shift, so the site may be"
-                " overloaded. Raise evaluation.shift_s to see whether it settles."
-            )
-    elif queued := queue_left(shifts, delays_s, shift_s):
-        advice = "Raise evaluation.shift_s" if demand["file"] else "Add the quiet hours that follow to the profile"
-        yield (
-            f"shifts end with {queued:.0%} of their orders still queued, so the site may be overloaded."
-            f" {advice} to see whether the queue clears."
-        )
-    if not demand["busiest"] and (watts := power_shortfall(scenario, shifts)):  # batteries may carry a peak
-        yield (
-            f"the fleet draws {watts[0]:,.0f} W and the chargers give at most {watts[1]:,.0f} W, so the batteries run"
-            " down from shift to shift. Add chargers or, if robots charge between shifts, set fleet.start_charge."
-        )
+def _gates(scenario: Record, evidence: Evidence) -> list[Gate]:
+    return [gate for demand in scenario["demand"] for gate in check_gates(scenario, demand, evidence)]
 
 
-def _more_shifts(gates: Sequence[Gate]) -> int | None:
+def _failures(scenario: Record, gates: Sequence[Gate], evidence: Evidence) -> list[str]:
+    failing = [gate for gate in gates if gate.status == "fails"]
+    failing.sort(key=lambda gate: gate.metric != VIOLATIONS)  # the gravest leads
+    reasons = [f"{gate.demand}: {why_it_fails(scenario, gate, evidence)}" for gate in failing]
+    if diverged := sorted({row["seed"] for row in evidence.training if row["diverged"]}):
+        reasons.append(f"Training diverged on seed {', '.join(map(str, diverged))}.")
+    return reasons
+
+
+def _doubts(scenario: Record, gates: Sequence[Gate], evidence: Evidence) -> list[str]:
+    gated = [demand["name"] for demand in scenario["demand"] if is_gated(demand)]
+    if not gated:
+        return ["Saturated demand measures capacity only. A verdict needs a demand with per_hour or file."]
+    if untested := [name for name in gated if not any(evidence.under(name))]:
+        return [f"{name}: no deployed shift was run." for name in untested]
     still_open = [gate for gate in gates if gate.status == "open"]
-    if not still_open or any(gate.shifts_needed is None for gate in still_open):
+    if evidence.long_runs:
+        return [f"{gate.demand}: {why_it_is_open(scenario, gate, evidence)}" for gate in still_open]
+    if math.isinf(least_shifts(scenario["gates"])):
+        return ["A gate allows nothing, and no number of runs can show that."]
+    shifts = counted(planned_shifts(scenario), "deployed shift")
+    nonstop = duration(scenario["evaluation"]["nonstop_s"])
+    return [f"A study of {shifts} is too small for go, so the site was not run for {nonstop} without a break."]
+
+
+def _more_shifts(scenario: Record, gates: Sequence[Gate]) -> int | None:
+    """How many more would allow the long runs that settle the open gates. None if no number would."""
+    gated = [demand for demand in scenario["demand"] if is_gated(demand)]
+    if not gates or not all(can_fail(scenario["evaluation"], demand) for demand in gated):
         return None
-    return max((gate.shifts_needed or 0) - gate.shifts for gate in still_open)
-
-
-def _reason(gate: Gate, shifts: Sequence[Record]) -> str:
-    value, bound = shown(gate.metric, gate.value), shown_bound(gate.metric, gate.bound)
-    label, limit = FIGURES[gate.metric].label, shown_limit(gate.metric, gate.limit)
-    if gate.metric == "worst_delay_s":
-        return f"an order waited {value}; the limit is {limit}.{_jam(shifts)}"
-    if gate.metric == "violations_per_1000" and gate.status == "fails":
-        zone, stranded = (sum(shift[field] for shift in shifts) for field in ("zone_violations", "stranded"))
-        return f"violations happened with the supervisor on ({zone:,} in a closed zone, {stranded:,} stranded)."
-    if gate.value is None:
-        return f"the {label} is unknown, because {NOTHING_UNDER_THE_LINE[METRICS[gate.metric].under]}."
-    needs = f"at least {limit}" if gate.metric == "success_rate" else f"at most {limit}"
-    if gate.status == "fails":
-        return f"{label} is {value} and must be {needs}.{_jam(shifts) if gate.metric == 'success_rate' else ''}"
-    too_close = "" if gate.shifts_needed else " It is too close to the limit for more shifts to settle."
-    return f"{label} is {value}, but could be {bound} and must be {needs}.{too_close}"
-
-
-def _jam(shifts: Sequence[Record]) -> str:
-    jammed = [shift for shift in shifts if shift["jam_s"] is not None]
-    if not jammed:
-        return ""
-    worst = max(jammed, key=lambda shift: shift["worst_delay_s"])
-    places = jam_places(worst)
-    return f" Robots jammed at {places} from {worst['jam_s']:,.0f} s (seed {worst['seed']}, shift {worst['shift']})."
-
-
-def jam_places(shift: Record) -> str:
-    cells = shift["jam_cells"].split()
-    return ", ".join(f"({cell})" for cell in cells[:6]) + (" and more" if len(cells) > 6 else "")
+    if most_long_runs(scenario):
+        runs = max(gate.runs_needed or math.inf for gate in gates if gate.status == "open")
+        shifts = SPARE * runs / LONG_RUNS_PER_SHIFT
+    else:
+        shifts = least_shifts(scenario["gates"])
+    return max(1, math.ceil(shifts) - planned_shifts(scenario)) if shifts < math.inf else None
 
 
 def unsupervised_note(verdict: Record) -> str:
@@ -134,4 +98,5 @@ def unsupervised_note(verdict: Record) -> str:
 
 
 def shift_name(shift: Record) -> str:
-    return "{agent}, {demand}, {condition}, seed {seed}, shift {shift}".format_map(shift)
+    """Of a shift or a long run."""
+    return f"{shift['agent']}, {shift['demand']}, {shift.get('condition', 'deployed')}, {record_name(shift)}"

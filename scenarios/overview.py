@@ -38,6 +38,9 @@ def overview(scenario: Scenario) -> Iterator[str]:
     yield f"Agents: {', '.join(scenario.recipes)}; learners train for {spec.training.steps:,} steps"
     shifts = ", ".join(f"{scenario.shifts_in(condition)} {condition}" for condition in spec.evaluation.conditions)
     yield f"Study: {spec.evaluation.seeds} seeds; for each seed and demand, {shifts} shifts of {site.shift_s:,g} s"
+    if scenario.gated_demands:
+        batteries = ", with the batteries reset each shift" if spec.evaluation.reset_batteries else ""
+        yield f"Verdict: for {_duration(scenario.nonstop_s)} without a break{batteries}"
     yield from (f"Note: {note}" for note in scenario.notes)
 
 

@@ -1,6 +1,7 @@
 """A resolved scenario: it needs no files, so it can be sent to a worker or stored with a run."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -125,7 +126,9 @@ class Scenario:
 
     def _demand(self, demand: DemandSpec) -> Demand:
         if demand.per_hour is not None:
-            return Poisson(demand.per_hour, tuple(demand.profile or (1.0,)), demand.skew or 0.0)
+            return Poisson(
+                demand.per_hour, tuple(demand.profile or (1.0,)), demand.skew or 0.0, demand.lasts_s or math.inf
+            )
         if demand.file is not None:
             return Replay(self.logs[str(demand.name)], self.spec.evaluation.shift_s, bool(demand.busiest))
         return Saturated()

@@ -1,5 +1,7 @@
 """Where orders come from: Poisson arrivals, a recorded log, or as many as the fleet can take."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +19,30 @@ class Arrivals(NamedTuple):
     pick: Ints
     drop: Ints
 
+    def before(self, end_s: float) -> "Arrivals":
+        count = np.searchsorted(self.created_s, end_s)
+        return Arrivals._make(column[:count] for column in self)
+
+    def repeated(self, every_s: float, times: int) -> "Arrivals":
+        starts_s = every_s * np.arange(times)
+        created_s = np.add.outer(starts_s, self.created_s).ravel()
+        return Arrivals(created_s, np.tile(self.pick, times), np.tile(self.drop, times))
+
+    def in_stretches(self, longest_s: float) -> Iterator[tuple[float, "Arrivals"]]:
+        """Cut a log where the site takes its breaks: the start of each stretch, and its orders timed from there.
+
+        A stretch begins with an order, so that it follows the working days that the log shows.
+        """
+        if self.created_s[-1] <= longest_s:
+            yield 0.0, self
+            return
+        first = 0
+        while first < len(self.created_s):
+            start_s = float(self.created_s[first])
+            end = int(np.searchsorted(self.created_s, start_s + longest_s, "right"))
+            yield start_s, Arrivals(self.created_s[first:end] - start_s, self.pick[first:end], self.drop[first:end])
+            first = end
+
 
 def usable_picks(floor: Floor) -> Ints:
     """The pick stations that have a drop station on another cell."""
@@ -32,19 +58,22 @@ def draw_drops(floor: Floor, picks: Ints, generator: np.random.Generator) -> Int
 
 @dataclass(frozen=True)
 class Poisson:
+    """Random arrivals. The profile spans one shift, and repeats."""
+
     per_hour: float
     profile: tuple[float, ...] = (1.0,)
     skew: float = 0.0
+    lasts_s: float = math.inf
 
     def expected_orders(self, shift_s: float) -> float:
         return self.per_hour * float(np.mean(self.profile)) * shift_s / 3600
 
-    def draw(self, floor: Floor, shift_s: float, generator: np.random.Generator) -> Arrivals:
+    def draw(self, floor: Floor, shift_s: float, generator: np.random.Generator, shifts: int = 1) -> Arrivals:
         part_s = shift_s / len(self.profile)
-        counts = generator.poisson(np.array(self.profile) * self.per_hour * part_s / 3600)
+        counts = generator.poisson(np.tile(self.profile, shifts) * self.per_hour * part_s / 3600)
         parts = np.repeat(np.arange(len(counts)), counts)
         created_s = np.sort((parts + generator.random(len(parts))) * part_s)
-        return Arrivals(created_s, *self.draw_jobs(floor, len(parts), generator))
+        return Arrivals(created_s, *self.draw_jobs(floor, len(parts), generator)).before(self.lasts_s)
 
     def draw_jobs(self, floor: Floor, count: int, generator: np.random.Generator) -> tuple[Ints, Ints]:
         stations = usable_picks(floor)

@@ -1,12 +1,13 @@
 """One shift of the warehouse in SimPy: orders, handling, closures and breakdowns. Time is in whole ticks."""
 
+import itertools
 from collections.abc import Callable, Generator
 from typing import Any
 
 import simpy
 
 from warehouse.arrays import NONE, views
-from warehouse.demand import Demand
+from warehouse.demand import Arrivals, Demand
 from warehouse.dispatch import Dispatcher
 from warehouse.orders import OrderBook, first_tick
 from warehouse.routes import Routes
@@ -21,7 +22,7 @@ Process = Generator[simpy.Event, Any, None]
 class Warehouse:
     """Everything that happens now and then. Whoever moves the robots calls `attend` and `dispatch` in between."""
 
-    def __init__(self, site: Site, routes: Routes, demand: Demand, key: ShiftKey, deal: int = 0) -> None:
+    def __init__(self, site: Site, routes: Routes, demand: Demand | Arrivals, key: ShiftKey, deal: int = 0) -> None:
         self.site, self.env = site, simpy.Environment()
         self.world = new_world(site, routes, *site.draw_starts(key.generator("starts")), key.stream("mishaps"))
         self.robots = views(Robot, self.world.robots)
@@ -37,6 +38,8 @@ class Warehouse:
         self._enter_phase(site.schedule.phases[0][1])
         self.env.process(self._closures())
         self.env.process(self._orders())
+        if site.battery_reset_s:
+            self.env.process(self._battery_resets(site.battery_reset_s))
         if site.fleet.mtbf_s:
             for robot in self.robots:
                 self.env.process(self._faults(robot, key))
@@ -79,6 +82,16 @@ class Warehouse:
             self._review(robot)
         for listener in self.on_new_phase:
             listener()
+
+    def _battery_resets(self, every_s: float) -> Process:
+        for number in itertools.count(1):
+            tick = self.site.fleet.ticks(number * every_s)
+            if tick >= self.site.last_tick:
+                return
+            yield self.env.timeout(tick - self.env.now)
+            for robot in self.robots:
+                robot.battery_wh = self.site.least_start_wh
+                self._review(robot)
 
     def _faults(self, robot: Robot, key: ShiftKey) -> Process:
         fleet, generator = self.site.fleet, key.generator("breakdowns", robot.index)

@@ -28,7 +28,7 @@ class Order:
 
 
 class OrderBook:
-    def __init__(self, site: Site, demand: Demand, key: ShiftKey, deal: int) -> None:
+    def __init__(self, site: Site, demand: Demand | Arrivals, key: ShiftKey, deal: int) -> None:
         """`deal` counts this shift among all those that share out a log's windows."""
         self.orders: list[Order] = []
         self.open: deque[Order] = deque()
@@ -54,7 +54,9 @@ class OrderBook:
         return job
 
 
-def _arrivals(site: Site, demand: Demand, key: ShiftKey, deal: int) -> Arrivals:
+def _arrivals(site: Site, demand: Demand | Arrivals, key: ShiftKey, deal: int) -> Arrivals:
+    if isinstance(demand, Arrivals):
+        return demand
     if isinstance(demand, Poisson):
         return demand.draw(site.floor, site.shift_s, key.generator("orders"))
     if isinstance(demand, Replay):

@@ -4,36 +4,43 @@ import math
 from collections.abc import Iterator
 
 from aisleguard.checks.finding import Finding
+from reports.evidence import least_shifts, most_long_runs, planned_shifts
+from reports.figures import counted, duration
+from reports.gates import can_fail
 from scenarios.scenario import Scenario
-from warehouse.demand import Saturated
 
 POISSON_LIMIT = 2.996  # the 95% upper bound on a count of zero
 
 
 def size_findings(scenario: Scenario) -> Iterator[Finding]:
-    spec, gates, shift_s = scenario.spec, scenario.spec.gates, scenario.site.shift_s
-    timed = {name: demand for name, demand in scenario.demands.items() if not isinstance(demand, Saturated)}
-    if not timed or "deployed" not in spec.evaluation.conditions:
+    resolved = scenario.resolved()
+    if not scenario.gated_demands or not planned_shifts(resolved):
         yield Finding("no-verdict", "This study cannot reach go: that needs deployed shifts under unsaturated demand.")
         return
-    # With no failure seen, the imagined worst shift alone gives a share's bound: 1 - 0.05 ** (1 / shifts).
-    tightest = min(1 - gates.min_success_rate, gates.max_takeover_share)
-    for_shares = math.log(0.05) / math.log1p(-min(tightest, 0.99)) if tightest else math.inf
-    fewest, name = min((demand.expected_orders(shift_s), name) for name, demand in timed.items())
+    if why := _why_too_small(scenario):
+        yield Finding("small-study", f"This study is too small to reach go. {why}")
+    for demand in resolved["demand"]:
+        if demand["name"] in scenario.gated_demands and not can_fail(resolved["evaluation"], demand):
+            yield Finding(
+                "nothing-due",
+                f'Demand "{demand["name"]}" cannot reach go: its delay limit of {demand["max_delay_s"]:,g} s could not'
+                f" fail in the {duration(scenario.nonstop_s)} for which the site runs.",
+            )
+
+
+def _why_too_small(scenario: Scenario) -> str:
+    resolved, gates = scenario.resolved(), scenario.spec.gates
+    least, planned = least_shifts(resolved["gates"]), planned_shifts(resolved)
     rarest = min(gates.max_violations_per_1000, gates.max_zone_vetoes_per_1000)
-    needed = max(for_shares, 1000 * POISSON_LIMIT / rarest / fewest if rarest else math.inf)
-    planned = spec.evaluation.seeds * scenario.shifts_in("deployed")
-    if planned < needed:
-        takes = (
-            f"{math.ceil(needed):,} deployed shifts or more"
-            if needed < math.inf
-            else "endless shifts, as a gate allows nothing"
+    if math.isinf(least) or not rarest:
+        return "A gate allows nothing, and no number of runs can show that."
+    if planned < least:
+        return f"Its long runs begin at {least:,} deployed shifts, and it has {planned:,}."
+    name = min(scenario.gated_demands, key=scenario.orders_in_a_long_run)
+    needed = math.ceil(1000 * POISSON_LIMIT / rarest / scenario.orders_in_a_long_run(name))
+    if (most := most_long_runs(resolved)) < needed:
+        return (
+            f'Even a faultless policy takes {needed:,} long runs or more under "{name}",'
+            f" and {counted(planned, 'deployed shift')} allow {most:,}."
         )
-        yield Finding(
-            "small-study",
-            f'This study is too small to reach go. Even a faultless policy takes {takes} under "{name}", and'
-            f" {planned:,} {'is' if planned == 1 else 'are'} planned.",
-        )
-    for name in timed:
-        if scenario.demand_spec(name).deadline_s >= shift_s:
-            yield Finding("nothing-due", f'Demand "{name}" cannot reach go: its deadline is as long as the shift.')
+    return ""

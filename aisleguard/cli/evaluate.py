@@ -50,8 +50,6 @@ def evaluate(
             loaded, folder, jobs=jobs, trace=trace, progress=progress, cluster=cluster, policy_file=policy_file
         )
     console.print(*render(results), sep="\n")
-    for finding in results.findings:
-        console.print(f"\nFinding: {finding['text']}")
     console.print(f"\nReport: {folder / 'report.html'}", soft_wrap=True)
     learners = {agent["name"] for agent in results.scenario["agents"] if agent["algorithm"] not in BASELINES}
     if require_go and not any(v["verdict"] == "go" and v["agent"] in learners for v in results.verdicts):

@@ -28,7 +28,7 @@ def list_policies(
     data: DataOption = DATA,
 ) -> None:
     """List a run's policies or, without a run, what is approved and the log."""
-    from aisleguard.pilot.registry import Registry, approvals, later_no_go, overview
+    from aisleguard.pilot.registry import Registry, approvals, later_no_go, needs_retest, overview
 
     if run is not None:
         from aisleguard.pilot.candidates import candidates
@@ -43,7 +43,7 @@ def list_policies(
         return
     for site, stack in approvals(log).items():
         _say(f"{site}: {stack[-1].agent} {stack[-1].policy[:12]} is approved, by entry {stack[-1].number}.")
-        if warning := later_no_go(log, stack[-1]):
+        if warning := later_no_go(log, stack[-1]) or needs_retest(stack[-1]):
             _say(f"   {warning}")
     if not approvals(log):
         _say(f"No policy is approved in {data}. For a run's policies: aisleguard policy list RUN")
@@ -65,14 +65,14 @@ def approve(
     cluster: ClusterOption = None,
     data: DataOption = DATA,
 ) -> None:
-    """Evaluate one policy on fresh shifts, and approve it if it gets go. Exit with 1 if it is refused."""
+    """Test one policy afresh, and approve it if it gets go. Exit with 1 if it is refused."""
     from aisleguard.pilot.approval import Approval, Request
     from aisleguard.pilot.registry import Registry
     from aisleguard.reporting.stored import run_folder_of
     from scenarios.load import load
 
     request = Request(run_folder_of(run), policy_hash, by, reason, site, None if floor is None else load(floor), shifts)
-    with resumable("run the same command"), progress_bar("Running fresh shifts") as progress:
+    with resumable("run the same command"), progress_bar("Running fresh shifts and long runs") as progress:
         entry = Approval(Registry(data), request).decide(jobs, cluster, progress)
     _show_entry(entry)
     if entry.action != "approved":
@@ -132,7 +132,8 @@ def _show_entry(entry: "Entry") -> None:
     _say(f"{entry.number}. {entry.at}  {entry.site}: {entry.action} {entry.agent} {entry.policy[:12]}")
     lines = [entry.by and f"{entry.by}: {entry.reason}", entry.outcome]
     if seen := entry.evidence:
-        lines += [f"Verdict on {seen.shifts:,} fresh shifts of each demand: {seen.verdict}", *seen.reasons]
+        long_runs = f" and {seen.long_runs:,} long runs" if seen.long_runs else ""
+        lines += [f"Verdict on {seen.shifts:,} fresh shifts of each demand{long_runs}: {seen.verdict}", *seen.reasons]
         lines.append(seen.unsupervised)
     for line in filter(None, lines):
         _say(f"   {line}")

@@ -58,10 +58,11 @@ def replay(
     condition: Annotated[str | None, typer.Option(metavar="NAME", help="deployed, unsupervised or exploring.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Counted from 0.")] = None,
     shift: Annotated[int | None, typer.Option(metavar="N", help="Counted from 0.")] = None,
-    from_s: Annotated[float, typer.Option("--from", metavar="SECONDS", help="Where the page's replay starts.")] = 0,
+    long_run: Annotated[int | None, typer.Option(metavar="N", help="A long run in place of a shift, from 0.")] = None,
+    from_s: Annotated[float | None, typer.Option("--from", metavar="SECONDS", help="Where the page starts.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. [default: in RUN/replays]")] = None,
 ) -> None:
-    """Simulate one shift again, and write its trace and replay.
+    """Simulate one shift or long run again, and write its trace and replay.
 
     Of the shifts that fit the options, it takes the worst.
     """
@@ -69,7 +70,7 @@ def replay(
     from aisleguard.reporting.stored import run_folder_of
     from reports.verdict import shift_name
 
-    given = {"agent": agent, "demand": demand, "condition": condition, "seed": seed, "shift": shift}
+    given = {"agent": agent, "demand": demand, "condition": condition, "seed": seed, "shift": shift, "run": long_run}
     done = replaying.replay(run_folder_of(run), {k: v for k, v in given.items() if v is not None}, out, from_s)
     console.print(shift_name(done.shift), soft_wrap=True)
     if done.differing:

@@ -14,6 +14,7 @@ from aisleguard.runner.keys import CODE_VERSION, digest
 from aisleguard.storage import whole_file
 from aisleguard.stored_policy import StoredPolicy, map_difference
 from aisleguard.study import Progress
+from reports.evidence import least_shifts
 from reports.verdict import GO, NO_GO, judge, unsupervised_note
 from scenarios import limits
 from scenarios.defaults import DELIVERIES, DEPLOYED_SHIFTS
@@ -22,7 +23,9 @@ from scenarios.scenario import Scenario
 from scenarios.schema import READING_KEYS, Section
 from warehouse.demand import Saturated
 
-STAGE = "approval"  # starts, orders, faults and an order of log windows that no training or study has had
+# Starts, orders and faults that no training or study has had. They are the same for every approval, whatever the
+# study's seed, so that a second try goes on from the first and is no second chance.
+STAGE, SEED = "approval", 0
 MOST_SHIFTS_BY_DEFAULT = 500
 DEPLOYED_PER_UNSUPERVISED = 5
 
@@ -59,6 +62,7 @@ class Approval:
             raise InputError(f"should be between {least:,} and {limits.SHIFTS:,}, not {self._shifts:,}", "shifts")
         self.trial, self._trained = self._policy.on_trial(
             studied,
+            seed=SEED,
             shifts=self._shifts,
             other_shifts=self._shifts // DEPLOYED_PER_UNSUPERVISED,
             conditions=["deployed", "unsupervised"],
@@ -90,7 +94,8 @@ class Approval:
             return f"The study's verdict on {entry.agent} is no-go. {about['unsupervised']}"
         for old in log:
             seen = old.evidence
-            if seen and (old.policy, seen.study, seen.verdict) == (entry.policy, study, NO_GO):
+            is_same_test = seen and seen.study == study and seen.timetable in (None, _timetable_key(self.trial))
+            if seen and is_same_test and (old.policy, seen.verdict) == (entry.policy, NO_GO):
                 return f"It got no-go in entry {old.number}, and a second try cannot undo that. {seen.unsupervised}"
         if self._floor is not None:
             difference = floor_difference(self.trial, self._floor)
@@ -109,17 +114,21 @@ class Approval:
         folder = self._registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
         with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
             outcome = runner.run(trial, [self._trained], stage=STAGE)
-            [verdict] = judge(trial.resolved(), outcome.shifts, self._trained.rounds, outcome.delays_s)
+            [verdict] = judge(trial.resolved(), outcome.evidence)
+            long_runs = outcome.evidence.long_runs
             run_folder.save_scenario(folder, trial)
             policy.save(folder / "policy.npz")
             with whole_file(folder / "evidence.json") as file:
                 whole = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
-                file.write(json.dumps({**whole, "shifts": outcome.shifts}).encode())
+                file.write(json.dumps({**whole, "shifts": outcome.shifts, "long_runs": long_runs}).encode())
         return Evidence(
             folder=folder.name,
             study=_test_key(trial),
             floor=_floor_key(trial),
+            timetable=_timetable_key(trial),
             shifts=self._shifts,
+            long_runs=len(long_runs),
+            nonstop_s=trial.nonstop_s,
             unsupervised=unsupervised_note(verdict),
             **{
                 key: verdict[key]
@@ -130,7 +139,7 @@ class Approval:
 
 def _shortfall(entry: Entry) -> str:
     assert entry.evidence
-    return "" if entry.evidence.verdict == GO else "It did not get go on fresh shifts."
+    return "" if entry.evidence.verdict == GO else "It did not get go on fresh shifts and long runs."
 
 
 def _least_shifts(scenario: Scenario) -> int:
@@ -138,7 +147,8 @@ def _least_shifts(scenario: Scenario) -> int:
     evaluation = scenario.spec.evaluation
     timed = [demand for demand in scenario.demands.values() if not isinstance(demand, Saturated)]
     fewest = min((demand.expected_orders(evaluation.shift_s) for demand in timed), default=math.inf)
-    enough = math.ceil(min(max(DEPLOYED_SHIFTS, DELIVERIES / fewest), MOST_SHIFTS_BY_DEFAULT))
+    for_gates = least_shifts(scenario.spec.gates.model_dump())
+    enough = math.ceil(min(max(DEPLOYED_SHIFTS, for_gates, DELIVERIES / fewest), MOST_SHIFTS_BY_DEFAULT))
     return min(max(enough, evaluation.seeds * scenario.shifts_in("deployed")), limits.SHIFTS)
 
 
@@ -155,7 +165,10 @@ def _test_key(scenario: Scenario) -> str:
     """What a policy has to pass. Other names, another seed or another training make it no other test."""
     spec = scenario.spec
     demands = [
-        (_settings(demand, *READING_KEYS), log and [hashlib.sha256(column.tobytes()).hexdigest() for column in log])
+        (
+            _settings(demand, *READING_KEYS, "lasts_s", "part_of"),
+            log and [hashlib.sha256(column.tobytes()).hexdigest() for column in log],
+        )
         for demand in spec.demand
         for log in [scenario.logs.get(str(demand.name))]
     ]
@@ -163,13 +176,20 @@ def _test_key(scenario: Scenario) -> str:
     return digest(_floor_key(scenario), sorted(map(digest, demands)), *rest)
 
 
+def _timetable_key(scenario: Scenario) -> str:
+    """The rest of the test: what goes on after the first shift. A no-go on single shifts holds whatever this is."""
+    spec = scenario.spec
+    demands = sorted(_settings(demand, *READING_KEYS, "part_of") for demand in spec.demand)
+    return digest(scenario.nonstop_s, spec.evaluation.reset_batteries, demands, _zones(scenario))
+
+
 def _floor_key(scenario: Scenario) -> str:
-    return digest(_settings(scenario.spec.floor), _zones(scenario))
+    return digest(_settings(scenario.spec.floor), _zones(scenario, "repeats_s"))
 
 
-def _zones(scenario: Scenario) -> list[str]:
+def _zones(scenario: Scenario, *left_out: str) -> list[str]:
     """Their names and their order make no difference to a robot."""
-    return sorted(map(_settings, scenario.spec.zones))
+    return sorted(_settings(zone, *left_out) for zone in scenario.spec.zones)
 
 
 def _settings(section: Section, *left_out: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from aisleguard import run_folder
-from aisleguard.pilot.registry import Entry, Registry, later_no_go, short, standing
+from aisleguard.pilot.registry import Entry, Registry, later_no_go, needs_retest, short, standing
 from aisleguard.stored_policy import StoredPolicy
 from policies.catalogue import LEARNERS
 from policies.lanes import lane_costs
@@ -46,9 +46,10 @@ def export(registry: Registry, site: str | None) -> tuple[Entry, dict[str, str]]
         "agent": approval.agent,
         "approved": approval.model_dump(include={"at", "by", "reason"}),
         **approval.evidence.model_dump(include={"verdict", "unsupervised_violations", "unsupervised_deliveries"}),
-        "warning": f"{approval.evidence.unsupervised} {WARNING}",
+        "warning": " ".join(filter(None, (needs_retest(approval), approval.evidence.unsupervised, WARNING))),
         "floor": {"width": scenario.floor.width, "height": scenario.floor.height, "cell_m": scenario.site.cell_m},
         "shift_s": scenario.site.shift_s,
+        "nonstop_s": approval.evidence.nonstop_s,
         "closures": list(_closures(scenario)),
         "lanes": lanes,
     }
@@ -100,7 +101,7 @@ def _closures(scenario: Scenario) -> Iterator[Record]:
     for zone in scenario.site.zones:
         if zone.closed_s:
             cells = [_place(scenario, cell) for cell in zone.cells.tolist()]
-            yield {"name": zone.name, "closed_s": zone.closed_s, "cells": cells}
+            yield {"name": zone.name, "closed_s": zone.closed_s, "repeats_s": zone.repeats_s, "cells": cells}
 
 
 def _periods(closed_s: list[list[float]]) -> list[str]:
@@ -120,7 +121,10 @@ def _csv(lanes: list[Record]) -> str:
 
 def _notice(document: Record) -> str:
     approved, lanes = document["approved"], document["lanes"]
-    closures = [f"  {closure['name']}: {', '.join(_periods(closure['closed_s']))}" for closure in document["closures"]]
+    closures = [
+        f"  {closure['name']}: {', '.join(_periods(closure['closed_s']))}, again every {closure['repeats_s']:.12g}"
+        for closure in document["closures"]
+    ]
     lines = [
         f"Lane costs for {document['site']}: {document['agent']}, policy {short(document['policy'])}",
         f"Approved by {approved['by']} at {approved['at']}: {approved['reason']}",
@@ -128,7 +132,7 @@ def _notice(document: Record) -> str:
         *textwrap.wrap(f"Verdict: {document['verdict']}. {document['warning']}", 100),
         "",
         f"Forbidden moves: {sum(lane['forbidden'] for lane in lanes):,} of {len(lanes):,}",
-        "Closures, in seconds of the shift:" if closures else "Closures: none",
+        "Closures, in seconds from the start of work:" if closures else "Closures: none",
         *closures,
     ]
     return "\n".join(lines) + "\n"

@@ -35,6 +35,10 @@ class Evidence(BaseModel):
     unsupervised_violations: int
     unsupervised_deliveries: int
     unsupervised: str  # those two in a sentence
+    # Evidence from an earlier release has none of these: it rests on single shifts.
+    timetable: str | None = None  # a digest of how long the site runs, and of what repeats or ends meanwhile
+    long_runs: int | None = None  # under all demands together
+    nonstop_s: float | None = None
 
 
 class Entry(BaseModel):
@@ -140,6 +144,16 @@ def later_no_go(log: list[Entry], approval: Entry) -> str:
     return ""
 
 
+def needs_retest(approval: Entry) -> str:
+    """The mark on an approval that stands, but says nothing about a whole day. Otherwise nothing."""
+    if approval.evidence is None or approval.evidence.nonstop_s is not None:
+        return ""
+    return (
+        "This approval rests on one-hour shifts (or the scenario's shift_s) that each began with no queue."
+        " A whole day may be worse. Approve the policy again to test that."
+    )
+
+
 def standing(log: list[Entry], site: str | None) -> Entry:
     """The site may be left out when there is only one."""
     sites = approvals(log)
@@ -179,6 +193,7 @@ def overview(log: list[Entry]) -> dict[str, Any]:
             "approval": stack[-1].model_dump(),
             "previous": stack[-2].policy if stack[1:] else None,
             "warning": later_no_go(log, stack[-1]) or None,
+            "retest": needs_retest(stack[-1]) or None,
         }
         for site, stack in approvals(log).items()
     ]

@@ -21,7 +21,7 @@ def margins(scenario: Scenario, policies: Sequence[Trained], retest: Retest) -> 
     found = []
     for change, factor, harder in (("speed", SPEED, slower), ("demand", DEMAND, busier)):
         outcome = retest(harder, policies)
-        [verdict] = judge(harder.resolved(), outcome.shifts, [], outcome.delays_s)
+        [verdict] = judge(harder.resolved(), outcome.evidence)
         kept = {key: verdict[key] for key in ("agent", "verdict", "reasons", "gates")}
         found.append({"change": change, "factor": factor, **kept})
     return found

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
-from aisleguard.evaluation import ShiftId
 from aisleguard.measure import order_delays
 from aisleguard.reporting.recording import Recording, tick_at
+from aisleguard.reporting.rerun import Rerun
 from aisleguard.shift import Shift
 from aisleguard.study import evaluator_for
 from aisleguard.training import Trained
@@ -22,27 +22,26 @@ LEAD_TICKS, TAIL_TICKS = 45, 20
 
 def moments(scenario: Scenario, results: Results, policies: Sequence[Trained]) -> list[Record]:
     """A moment beyond the budget has no clip, and the page gives the command that replays it."""
-    site, found = scenario.site, []
-    affordable = SIMULATED_ROBOT_TICKS // (site.fleet.robots * (site.last_tick + 1))
-    for number, (kind, record) in enumerate(worth_watching(results)):
-        which, clip = shift_id(record), None
-        if number < affordable:
-            trained = next(policy for policy in policies if (policy.agent, policy.seed) == (which.agent, which.seed))
-            evaluator, recording = evaluator_for(scenario, trained), Recording(site, range(site.last_tick + 1))
-            shift = evaluator.simulate(which, recording)
-            clip = _clip(kind, record, shift, recording)
-            clip["exact"] = not figures_that_differ(record, evaluator.measure(which, shift).record)
-            del evaluator, shift  # their routes go before the next are planned
+    found, budget = [], SIMULATED_ROBOT_TICKS
+    for kind, record in worth_watching(results):
+        site, clip = scenario.long_site if "run" in record else scenario.site, None
+        cost = max(record["robot_ticks"], site.fleet.robots * site.last_tick)
+        if cost < budget:
+            budget -= cost
+            clip = _simulated_clip(scenario, policies, kind, record)
         found.append({"kind": kind, "shift": record, "clip": clip})
     return found
 
 
-def shift_id(record: Record) -> ShiftId:
-    return ShiftId(*(record[field] for field in ShiftId._fields))
-
-
-def figures_that_differ(stored: Record, again: Record) -> list[str]:
-    return [key for key, value in stored.items() if key != "trace" and again.get(key) != value]
+def _simulated_clip(scenario: Scenario, policies: Sequence[Trained], kind: str, record: Record) -> Record:
+    trained = next(policy for policy in policies if (policy.agent, policy.seed) == (record["agent"], record["seed"]))
+    at_s = record["first_violation_s"] if kind == VIOLATION else record.get("worst_delay_at_s", 0.0)
+    rerun = Rerun(scenario, evaluator_for(scenario, trained), record, at_s)
+    recording = Recording(rerun.site, range(rerun.site.last_tick + 1))
+    shift = rerun.simulate(recording)
+    jam_s = None if record["jam_s"] is None else record["jam_s"] - rerun.start_s
+    order = slowest_order(shift) if kind == DELAY else None
+    return {**_clip(shift, recording, at_s - rerun.start_s, order, jam_s), "exact": not rerun.differing}
 
 
 def worth_watching(results: Results) -> Iterator[tuple[str, Record]]:
@@ -55,6 +54,7 @@ def worth_watching(results: Results) -> Iterator[tuple[str, Record]]:
         return [(VIOLATION, shift) for shift in shifts[:1]]
 
     yield from first_violation("deployed")
+    yield from _failed_long_runs(results)
     deployed = [shift for shift in results.shifts if shift["condition"] == "deployed"] or results.shifts
     timed = [shift for shift in deployed if not results.demands[shift["demand"]]["saturated"]] or deployed
     worst = max(timed, key=itemgetter("worst_delay_s"))
@@ -66,21 +66,31 @@ def worth_watching(results: Results) -> Iterator[tuple[str, Record]]:
     yield from first_violation("exploring")
 
 
+def _failed_long_runs(results: Results) -> Iterator[tuple[str, Record]]:
+    violated = [run for run in results.long_runs if run["first_violation_s"] is not None]
+    if violated:
+        yield VIOLATION, min(violated, key=itemgetter("first_violation_s"))
+    overdue = [run for run in results.long_runs if run["worst_delay_s"] > results.demands[run["demand"]]["max_delay_s"]]
+    if overdue:
+        yield DELAY, max(overdue, key=itemgetter("worst_delay_s"))
+
+
 def slowest_order(shift: Shift) -> Order | None:
     delays = order_delays(shift)
     return shift.warehouse.book.orders[int(delays.argmax())] if len(delays) else None
 
 
-def _clip(kind: str, record: Record, shift: Shift, recording: Recording) -> Record:
-    site, order = shift.site, slowest_order(shift) if kind == DELAY else None
-    first = key = last = tick_at(site, record["first_violation_s"] or 0)
+def _clip(shift: Shift, recording: Recording, at_s: float, order: Order | None, jam_s: float | None) -> Record:
+    """Around the order if there is one, and otherwise around the moment."""
+    site = shift.site
+    first = key = last = tick_at(site, at_s)
     if order:
         first = tick_at(site, order.created_s)
-        last = site.last_tick if order.delivered_s is None else tick_at(site, order.delivered_s)
+        last = shift.tick if order.delivered_s is None else tick_at(site, order.delivered_s)
         key = last - 1
-        if record["jam_s"] is not None and tick_at(site, record["jam_s"]) < last:
-            key = tick_at(site, record["jam_s"])
+        if jam_s is not None and first - CLIP_TICKS < tick_at(site, jam_s) < last:
+            key = tick_at(site, jam_s)
             first = min(first, key)
     longest = min(CLIP_TICKS, CLIP_ROBOT_TICKS // site.fleet.robots)
     start = max(0, first - LEAD_TICKS, key - longest * 4 // 5)
-    return recording.clip(shift, range(start, min(last + TAIL_TICKS, start + longest, site.last_tick + 1)), key, order)
+    return recording.clip(shift, range(start, min(last + TAIL_TICKS, start + longest, shift.tick + 1)), key, order)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from aisleguard.shift import Shift
 from reports.summary import Record
 from warehouse.arrays import Records
+from warehouse.closures import Closure
 from warehouse.orders import Order
 from warehouse.site import Site
 from warehouse.state import SUPERVISOR
@@ -30,6 +31,8 @@ class Recording:
     def __call__(self, rows: Records) -> None:
         first, self._tick = self._tick, self._tick + len(rows)
         ticks = np.arange(max(first, self._kept.start), min(self._tick, self._kept.stop))
+        if not len(ticks):
+            return
         rows = rows[ticks - first]
         percent = np.ceil(100 * rows["battery_wh"] / self._site.fleet.battery_wh).clip(0, 100).astype(int)
         self._cells[ticks - self._kept.start] = rows["cell"]
@@ -45,10 +48,15 @@ class Recording:
     def _on_closed_cell(self, ticks: NDArray[np.integer], cells: NDArray[np.integer]) -> NDArray[np.bool_]:
         schedule = self._site.schedule
         closed: NDArray[np.bool_] = schedule.always_closed[cells]
-        for closure in schedule.closures:
+        for closure in self._closures_in(range(ticks[0], ticks[-1] + 1)):
             if (during := (closure.start < ticks) & (ticks <= closure.end)).any():
                 closed[during] |= np.isin(cells[during], self._site.zones[closure.zone].cells)
         return closed
+
+    def _closures_in(self, ticks: range) -> list[Closure]:
+        return [
+            each for each in self._site.schedule.closures if each.barred_from < ticks.stop and each.end >= ticks.start
+        ]
 
     def clip(self, shift: Shift, ticks: range, key_tick: int, order: Order | None = None) -> Record:
         """These ticks of the finished shift. The player opens at `key_tick`, and follows the order if there is one."""
@@ -65,7 +73,7 @@ class Recording:
             "tick_s": site.fleet.tick_s,
             "robots": site.fleet.robots,
             "frames": base64.b64encode(zlib.compress(changes.tobytes())).decode(),
-            "closures": [[c.zone, c.barred_from + 1, c.start + 1, c.end + 1] for c in site.schedule.closures],
+            "closures": [[c.zone, c.barred_from + 1, c.start + 1, c.end + 1] for c in self._closures_in(ticks)],
             "waiting": [[each["pick"], each["created"], each["picked"]] for each in waiting[:MOST_ORDERS]],
             "order": order and _order(site, order),
         }

@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 from aisleguard import run_folder
 from aisleguard.evaluation import Evaluator
-from aisleguard.reporting.moments import figures_that_differ, shift_id, slowest_order
+from aisleguard.reporting.moments import slowest_order
 from aisleguard.reporting.recording import Recording, tick_at
+from aisleguard.reporting.rerun import Rerun, shift_id, worst_moment_s
 from aisleguard.reporting.stored import read_results, write_page, writing_to
 from aisleguard.shift import Simulator
-from aisleguard.trace_files import simulate_traced, trace_folder
+from aisleguard.trace_files import trace_folder, write_trace
 from reports.pages.render import replay_page
 from reports.summary import Record, violations
 from scenarios.errors import InputError, suggestion
 
 PAGE = "replay.html"
 PAGE_ROBOT_TICKS = 4_000_000
+LEAD_S = 60.0  # before the worst moment of a long run
 
 
 class Replayed(NamedTuple):
@@ -28,31 +30,46 @@ class Replayed(NamedTuple):
     is_whole: bool
 
 
-def replay(run: Path, wanted: Mapping[str, object], out: Path | None = None, from_s: float = 0) -> Replayed:
-    """`wanted` holds any of a shift's agent, demand, condition, seed and number."""
+def replay(run: Path, wanted: Mapping[str, object], out: Path | None = None, from_s: float | None = None) -> Replayed:
+    """`wanted` holds any of a shift's agent, demand, condition, seed and number, or a long run's number as `run`."""
     results = read_results(run)
-    record = choose_shift(results.shifts, wanted)
-    scenario, which = run_folder.load_scenario(run), shift_id(record)
-    site = scenario.site
-    if not 0 <= from_s < site.shift_s:
-        raise InputError(f"should be from 0 to under {site.shift_s:g}, the length of a shift", "--from")
+    scenario = run_folder.load_scenario(run)
+    record = choose_long_run(results.long_runs, wanted) if "run" in wanted else choose_shift(results.shifts, wanted)
+    which = shift_id(record)
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError("it is in use. Choose a new or empty folder", file=out)
     folder = out or run / "replays" / trace_folder(scenario, which).removeprefix("traces/")
 
-    evaluator = Evaluator(scenario, Simulator(site), run_folder.load_policy(run, scenario, which.agent, which.seed))
-    ticks = range(min(tick_at(site, from_s), site.last_tick), site.last_tick + 1)[
-        : PAGE_ROBOT_TICKS // site.fleet.robots
-    ]
+    policy = run_folder.load_policy(run, scenario, which.agent, which.seed)
+    at_s = worst_moment_s(record) if from_s is None and "run" in record else from_s or 0.0
+    rerun = Rerun(scenario, Evaluator(scenario, Simulator(scenario.site), policy), record, at_s)
+    site = rerun.site
+    into_s = max(at_s - rerun.start_s - LEAD_S, 0.0) if from_s is None else at_s - rerun.start_s
+    if not 0 <= into_s < site.shift_s:
+        end_s = rerun.start_s + site.shift_s
+        raise InputError(f"should be from {rerun.start_s:g} to under {end_s:g}, the length of the run", "--from")
+
+    ticks = range(min(tick_at(site, into_s), site.last_tick), site.last_tick + 1)
+    ticks = ticks[: PAGE_ROBOT_TICKS // site.fleet.robots]
     recording = Recording(site, ticks)
-    shift = evaluator.simulate(which, recording)
-    differing = figures_that_differ(record, evaluator.measure(which, shift).record)
-    clip = {**recording.clip(shift, ticks, ticks.start, slowest_order(shift)), "exact": not differing}
+    shift = rerun.simulate(recording)
+    ticks = range(ticks.start, min(ticks.stop, shift.tick + 1))  # a long run ends with its last order
+    if not ticks:
+        raise InputError(f"the run ended at {rerun.start_s + shift.tick * site.fleet.tick_s:g} s", "--from")
+    clip = {**recording.clip(shift, ticks, ticks.start, slowest_order(shift)), "exact": not rerun.differing}
     write_page(folder / PAGE, replay_page(results, {"kind": "shift", "shift": record, "clip": clip}))
     with writing_to(folder):
-        simulate_traced(evaluator, which, site.floor, folder)
-    span_s = ticks[0] * site.fleet.tick_s, ticks[-1] * site.fleet.tick_s
-    return Replayed(record, folder, differing, span_s, len(ticks) > site.last_tick)
+        write_trace(rerun.simulate, site.floor, folder)
+    first_s, last_s = (rerun.start_s + tick * site.fleet.tick_s for tick in (ticks[0], ticks[-1]))
+    return Replayed(record, folder, rerun.differing, (first_s, last_s), len(ticks) > shift.tick)
+
+
+def choose_long_run(long_runs: list[Record], wanted: Mapping[str, object]) -> Record:
+    if not long_runs:
+        raise InputError("the study made no long runs", "--long-run")
+    if "shift" in wanted or "condition" in wanted:
+        raise InputError("a long run is always deployed, and has no shifts: leave those options out", "--long-run")
+    return choose_shift(long_runs, wanted)
 
 
 def choose_shift(shifts: list[Record], wanted: Mapping[str, object]) -> Record:
@@ -61,6 +78,7 @@ def choose_shift(shifts: list[Record], wanted: Mapping[str, object]) -> Record:
         known = list(dict.fromkeys(map(itemgetter(key), shifts)))
         if value not in known:
             advice = suggestion(value, known) if isinstance(value, str) else f"They run from 0 to {max(known)}."
-            raise InputError(f'the run has no {key} "{value}". {advice}', f"--{key}")
+            name = "long run" if key == "run" else key
+            raise InputError(f'the run has no {name} "{value}". {advice}', f"--{name.replace(' ', '-')}")
         shifts = [shift for shift in shifts if shift[key] == value]
-    return max(shifts, key=lambda s: (s["condition"] == "deployed", violations([s]), s["worst_delay_s"]))
+    return max(shifts, key=lambda s: (s.get("condition") == "deployed", violations([s]), s["worst_delay_s"]))

@@ -16,11 +16,13 @@ from reports.tables import csv_text
 from scenarios.errors import InputError
 
 SCENES, REPORT, SHIFTS = "scenes.json", "report.html", "shifts.csv"
+LONG_RUNS = "long-runs.csv"
 
 
 def write_run(folder: Path, results: Results, scenes: Record) -> None:
     """The results go last: a folder that has them is complete."""
     write_text(folder / SHIFTS, csv_text(results.shifts))
+    write_text(folder / LONG_RUNS, csv_text(results.long_runs))
     write_text(folder / SCENES, json.dumps({"format": FORMAT, **scenes}, allow_nan=False))
     write_text(folder / REPORT, report_page(results, scenes))
     write_text(folder / RESULTS, json.dumps(results.as_json(), allow_nan=False))

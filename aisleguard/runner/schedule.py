@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from aisleguard.evaluation import ShiftId, shifts_of, window_deal
 from aisleguard.runner.errors import StoppedError, WorkerDiedError
 from aisleguard.runner.keys import CODE_VERSION, digest, is_own_agent, study_key
 from aisleguard.runner.pools import Pool
+from aisleguard.runner.progress import Progress
 from aisleguard.runner.store import Store, pack
 from aisleguard.runner.tasks import Done, Shifts, Task, Training
 from aisleguard.trace_files import has_trace, trace_folder, unpack_trace
@@ -20,8 +21,6 @@ from aisleguard.training import Trained
 from policies.catalogue import LEARNERS
 from scenarios.scenario import Scenario
 from warehouse.demand import Replay
-
-Progress = Callable[[int, int], None]  # work done, and work in all
 
 MOST_SHIFTS_IN_A_TASK = 256
 MOST_DEATHS = 3  # on one task, which is then taken to be their cause
@@ -59,6 +58,15 @@ def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, stor
         return Plan(training, {shift_key(training, which): which for which in shifts}, bool(policies))
 
     return list(map(plan, trainings))
+
+
+def plan_long_runs(scenario: Scenario, trained: Sequence[Plan], runs: Sequence[ShiftId], stage: str) -> list[Plan]:
+    """For policies that are in the store."""
+    study, plans = digest(CODE_VERSION, study_key(scenario)), []
+    for training in (plan.training for plan in trained):
+        its_runs = [which for which in runs if (which.agent, which.seed) == (training.agent, training.seed)]
+        plans.append(Plan(training, {digest(study, training.key, stage, which): which for which in its_runs}, True))
+    return plans
 
 
 def _effort(scenario: Scenario, agent: str) -> int:

@@ -5,13 +5,14 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from aisleguard.evaluation import Evaluator, ShiftId
+from aisleguard.evaluation import NONSTOP, Evaluator, ShiftId
 from aisleguard.runner.keys import is_own_agent
 from aisleguard.runner.store import pack, unpack
 from aisleguard.shift import Simulator
-from aisleguard.trace_files import pack_trace, seal_trace, simulate_traced, trace_folder
+from aisleguard.trace_files import pack_trace, seal_trace, trace_folder, write_trace
 from aisleguard.training import Trained, train
 from scenarios.scenario import Scenario
 
@@ -130,8 +131,10 @@ def _run_shifts(scenario: Scenario, task: Shifts, remote: bool) -> Done:
 
 def _run_shift(scenario: Scenario, task: Shifts, which: ShiftId, trace: Path | None) -> bytes:
     evaluator = bench.evaluator(scenario, task, which.agent)
+    if which.condition == NONSTOP:
+        return pack(vars(evaluator.long_run(which, task.stage)))
     if trace is None:
         shift = evaluator.simulate(which, stage=task.stage)
     else:
-        shift = simulate_traced(evaluator, which, scenario.floor, trace, task.stage)
+        shift = write_trace(partial(evaluator.simulate, which, stage=task.stage), scenario.floor, trace)
     return pack(vars(evaluator.measure(which, shift)))

@@ -8,9 +8,10 @@ UPLOAD_BYTES = 64_000_000  # in one request
 FILES = 100
 QUEUE = 100  # waiting or running
 CHECK_S = 60  # to read and check a scenario
-SHIFTS = 100_000  # this and the next three, in one study
+SHIFTS = 100_000  # this and the next four, in one study
 ROBOT_STEPS = 20_000_000_000
 ORDERS = 50_000_000
+LONG_RUN_ORDERS = 100_000_000  # if every long run that is allowed were made
 WEIGHTS = 200_000_000
 SHORTEST_TOKEN = 16
 

@@ -2,6 +2,7 @@
 
 from aisleguard.service import settings
 from policies.catalogue import LEARNERS, table_entries
+from reports.evidence import most_long_runs
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from warehouse.demand import Saturated
@@ -18,15 +19,16 @@ def require_within_limits(scenario: Scenario) -> None:
         robot_ticks / ticks_per_job if isinstance(demand, Saturated) else demand.expected_orders(site.shift_s)
         for demand in scenario.demands.values()
     ]
+    long_runs = len(scenario.recipes) * most_long_runs(scenario.resolved())  # under each gated demand
+    long_ticks = len(scenario.gated_demands) * site.fleet.robots * site.fleet.ticks(scenario.nonstop_s)
+    long_orders = sum(map(scenario.orders_in_a_long_run, scenario.gated_demands))
+    training_steps = len(learners) * seeds * (spec.training.steps or 0)
     weights = [table_entries(site.floor) if r.values == "table" else site.floor.cells * MOVES for r in learners]
     sizes = (
         ("shifts", shifts, settings.SHIFTS),
-        (
-            "robot-steps",
-            shifts * robot_ticks + len(learners) * seeds * (spec.training.steps or 0),
-            settings.ROBOT_STEPS,
-        ),
+        ("robot-steps", shifts * robot_ticks + long_runs * long_ticks + training_steps, settings.ROBOT_STEPS),
         ("orders", per_demand * sum(orders), settings.ORDERS),
+        ("orders in long runs", long_runs * long_orders, settings.LONG_RUN_ORDERS),
         ("weights", seeds * sum(weights), settings.WEIGHTS),
     )
     for what, count, limit in sizes:

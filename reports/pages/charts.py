@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from reports.results import Results
+from reports.summary import Record
 
 Point = tuple[float, float, float, float]  # x, y, and the low and high edges of its band
 Ticks = list[tuple[float, str]]
@@ -15,6 +16,12 @@ LEARNING = {
     "td_error": ("TD error", ""),
     "visited_share": ("States visited", "%"),
     "policy_changes": ("Choices changed in a round", "%"),
+}
+TIMELINES = {
+    "queue": ("Orders waiting or under way", ""),
+    "delay_s": ("Longest delay, by when the order came", " s"),
+    "battery": ("Mean charge of the fleet", "%"),
+    "lowest_battery": ("Lowest battery", "%"),
 }
 MOST_LABELS = 8
 
@@ -104,3 +111,20 @@ def learning_charts(results: Results) -> list[Chart]:
         ]
         charts.append(line_chart(title, "robot-steps", lines, unit, from_zero=field != "return"))
     return [chart for chart in charts if chart]
+
+
+def timeline_charts(results: Results, demand: str) -> list[Chart]:
+    """The mean over long runs, in a band from the lowest run to the highest. The delay's limit is the deadline."""
+    timelines = [timeline for timeline in results.timelines if timeline["demand"] == demand]
+    unit_s, x_label = (86_400, "days") if (results.nonstop_s or 0) > 3 * 86_400 else (3600, "hours")
+    charts = []
+    for column, (title, unit) in TIMELINES.items():
+        lines = [_timeline(timeline, column, unit_s) for timeline in timelines]
+        limit = results.demands[demand]["deadline_s"] if column == "delay_s" else None
+        charts.append(line_chart(title, x_label, lines, unit, limit=limit))
+    return [chart for chart in charts if chart]
+
+
+def _timeline(timeline: Record, column: str, unit_s: float) -> Line:
+    parts = enumerate(timeline[column], 1)
+    return Line(timeline["agent"], [(number * timeline["part_s"] / unit_s, *values) for number, values in parts])

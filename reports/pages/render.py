@@ -5,7 +5,7 @@ from functools import cache
 
 import jinja2
 
-from reports import caveats, comparison, decision, figures, matched, summary, verdict
+from reports import caveats, comparison, decision, figures, matched, reasons, summary, verdict
 from reports.pages import charts, floor
 from reports.results import Results
 from reports.summary import Record
@@ -30,7 +30,8 @@ def render(template: str, results: Results | None, **values: object) -> str:
 
 
 def _replay_command(shift: Record) -> str:
-    options = (f"--{key}={shlex.quote(str(shift[key]))}" for key in ("agent", "demand", "condition", "seed", "shift"))
+    keys = ("agent", "demand", "run") if "run" in shift else ("agent", "demand", "condition", "seed", "shift")
+    options = (f"--{'long-run' if key == 'run' else key}={shlex.quote(str(shift[key]))}" for key in keys)
     return " ".join(["aisleguard replay RUN", *options])
 
 
@@ -51,7 +52,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    modules = (caveats, charts, comparison, decision, figures, floor, matched, summary, verdict)
+    modules = (caveats, charts, comparison, decision, figures, floor, matched, reasons, summary, verdict)
     environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
     environment.globals.update(
         FIGURES=figures.FIGURES,

@@ -48,7 +48,7 @@ export function progress(job) {
 export function evidence(seen) {
   return h(
     "div.evidence",
-    h("p", badge(seen.verdict), ` on ${seen.shifts.toLocaleString()} fresh shifts of each demand`),
+    h("p", badge(seen.verdict), ` on ${seen.shifts.toLocaleString()} fresh shifts of each demand`, seen.long_runs ? `, and ${seen.long_runs.toLocaleString()} long runs` : ""),
     h("ul", seen.reasons.map((reason) => h("li", reason))),
     unsupervised(seen),
   );

@@ -16,7 +16,7 @@ export async function pilotView(view, signal) {
   });
 }
 
-function siteCard({ site, approval, previous, warning }, messages) {
+function siteCard({ site, approval, previous, warning, retest }, messages) {
   const back = h("button", { onclick: () => rollBack(site, approval, previous) }, "Roll back…");
   const download = action("button.primary", "Export lanes", () => exportLanes(site), messages);
   const facts = {
@@ -28,6 +28,7 @@ function siteCard({ site, approval, previous, warning }, messages) {
     `section.card.agent.${warning ? "no-go" : "go"}.site`,
     h("div.heading", h("h2", site), h("div.actions", back, !warning && download)),
     warning && problem(warning),
+    retest && h("p.notice", retest),
     h("div.split", h("dl", Object.entries(facts).map(([term, value]) => [h("dt", term), h("dd", value)])), evidence(approval.evidence)),
     h("p.muted", "Exported lanes run without this supervisor. The notice in the export says what your router must do in its place."),
   );
@@ -58,7 +59,7 @@ function logRow(entry) {
   const why = [
     entry.by && h("p", h("strong", `${entry.by}: `), entry.reason),
     entry.outcome && h("small", entry.outcome),
-    seen && h("small", `On ${seen.shifts.toLocaleString()} fresh shifts: ${seen.verdict}. ${seen.unsupervised}`),
+    seen && h("small", `On ${seen.shifts.toLocaleString()} fresh shifts${seen.long_runs ? ` and ${seen.long_runs.toLocaleString()} long runs` : ""}: ${seen.verdict}. ${seen.unsupervised}`),
     seen && seen.verdict !== "go" && seen.reasons.map((reason) => h("small", reason)),
   ];
   return [[when(entry.at), h("small", `Entry ${entry.number}`)], badge(entry.action), [hash(entry.policy), h("small", `${entry.site} · ${entry.agent}`)], why];

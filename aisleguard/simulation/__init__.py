@@ -1,0 +1,1 @@
+"""Running shifts and long runs, and measuring them."""
