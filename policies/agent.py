@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from policies.catalogue import LEARNERS, Recipe
 from policies.state import EXTERNAL, LANES, RANDOM, SHORTEST_PATH, TABLE, Lessons, Policy, Settings, Step
 from policies.traces import lifetime, new_traces
 from warehouse.arrays import NONE, Floats, new_records, views
+from warehouse.costs import Costs
 from warehouse.floor import MOVES
 from warehouse.model import Warehouse
-from warehouse.routes import new_routes, set_costs
+from warehouse.routes import forget, new_routes, set_costs
 from warehouse.site import Site
 from warehouse.streams import ShiftKey
+from warehouse.zones import Layout
 
 RULES = {"chosen": td.CHOSEN, "expected": td.EXPECTED, "best": td.BEST}
 FORMS = {"lanes": LANES, "table": TABLE, "shortest-path": SHORTEST_PATH, "random": RANDOM}
@@ -54,6 +57,7 @@ class Agent:
             np.zeros(1, np.uint64),
         )
         self._warehouse: Warehouse | None = None
+        self._costs: WeakKeyDictionary[Layout, Costs] = WeakKeyDictionary()  # under the frozen weights
 
     def _configure(self) -> None:
         recipe, settings, fleet = self.recipe, self.settings, self.site.fleet
@@ -86,13 +90,18 @@ class Agent:
         """Act on these weights from now on."""
         self.close_open_steps()
         self.policy.frozen[:] = weights
+        self._costs.clear()
+        forget(self.policy.routes)
         if self._warehouse:
             self._plan()
 
     def _plan(self) -> None:
         assert self._warehouse
         self.close_open_steps()
-        self.policy.shunned[:] = self._warehouse.site.schedule.layout(self._warehouse.dispatcher.phase).shunned
+        layout = self._warehouse.site.schedule.layout(self._warehouse.dispatcher.phase)
+        self.policy.shunned[:] = layout.shunned
         if self.settings.form == LANES:
-            costs = lanes.lane_costs(self.policy.frozen) + self.settings.zone * self.policy.shunned
-            set_costs(self.policy.routes, np.where(self.site.floor.next_cell == NONE, np.inf, costs))
+            if layout not in self._costs:
+                costs = lanes.lane_costs(self.policy.frozen) + self.settings.zone * layout.shunned
+                self._costs[layout] = Costs(np.where(self.site.floor.next_cell == NONE, np.inf, costs))
+            set_costs(self.policy.routes, self._costs[layout])

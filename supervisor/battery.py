@@ -19,6 +19,7 @@ class BatteryRule:
     """A SimPy process that sleeps for as long as no robot can come near its reserve."""
 
     def __init__(self, warehouse: Warehouse, supervisor: Supervisor, reserve: Reserve) -> None:
+        self._warehouse = warehouse
         self._env, self._world, self._robots = warehouse.env, warehouse.world, warehouse.robots
         self._dispatcher, self._chargers = warehouse.dispatcher, warehouse.dispatcher.chargers
         self._reserve, self._fleet = reserve, warehouse.site.fleet
@@ -74,6 +75,7 @@ class BatteryRule:
                 if robot.needs_charge and robot.mode != CHARGING:
                     self._find_charger(robot)
             safe_ticks = 0 if recalled else min(slack_wh.min() / max(fastest_loss_wh, 1e-12), 1e9)
+            safe_ticks = min(safe_ticks, self._warehouse.next_battery_reset + 1 - self._env.now)
             yield self._env.timeout(max(POLL_TICKS, int(safe_ticks)))
 
     def _recall(self, robot: Robot, need_wh: float) -> None:

@@ -1,6 +1,7 @@
 """One shift of the warehouse in SimPy: orders, handling, closures and breakdowns. Time is in whole ticks."""
 
 import itertools
+import math
 from collections.abc import Callable, Generator
 from typing import Any
 
@@ -30,6 +31,7 @@ class Warehouse:
         self.book = OrderBook(site, demand, key, deal)
         self.dispatcher = Dispatcher(self.env, site, self.world, self.robots, self.book, self._start_handling)
         self.breakdowns = self.deliveries = 0
+        self.next_battery_reset = math.inf  # a tick
         self.on_new_phase: list[Callable[[], None]] = []
         self._handling_ticks = site.fleet.handling_ticks
         self._handling: dict[int, tuple[simpy.Event, float]] = {}  # by robot: its end, as event and tick
@@ -86,6 +88,7 @@ class Warehouse:
     def _battery_resets(self, every_s: float) -> Process:
         for number in itertools.count(1):
             tick = self.site.fleet.ticks(number * every_s)
+            self.next_battery_reset = tick if tick < self.site.last_tick else math.inf
             if tick >= self.site.last_tick:
                 return
             yield self.env.timeout(tick - self.env.now)

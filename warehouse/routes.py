@@ -6,22 +6,25 @@ import numpy as np
 
 from warehouse.arrays import NONE, Bools, Floats, Ints, Record, Records, new_records, record
 from warehouse.compiled import helper, kernel
+from warehouse.costs import BAND, Costs
 from warehouse.floor import MOVES, Floor
 
 CACHE_BYTES = 400_000_000
-BAND = 1.5
+KEPT_COSTS = 3  # closures come round again, so there is room for the routes under this many sets of costs
 SPARE_ROWS = 64  # for targets that are not stations, such as the cell to wait on during a closure
 
 
 @record
 class Row(Record):
     target: int
+    costs: int  # the digest of those under which it was planned
     recent: bool
 
 
 class Routes(NamedTuple):
     prev_cell: Ints  # [cell, move]
     cost: Floats  # [cell, move] infinite where a move may not be used
+    digest: Ints  # [1] of those costs
     distance: Floats  # [row, cell]
     row_of: Ints  # [target]
     rows: Records
@@ -33,10 +36,11 @@ class Routes(NamedTuple):
 
 def new_routes(floor: Floor, targets: int) -> Routes:
     """Make room for so many targets at a time, as far as the memory limit allows."""
-    rows = min(targets + SPARE_ROWS, floor.cells, max(4, CACHE_BYTES // (4 * floor.cells)))
+    rows = min(KEPT_COSTS * min(targets, floor.cells) + SPARE_ROWS, max(4, CACHE_BYTES // (4 * floor.cells)))
     return Routes(
         floor.prev_cell,
         np.full((floor.cells, MOVES), np.inf, np.float32),
+        np.zeros(1, np.int64),
         np.empty((rows, floor.cells), np.float32),
         np.full(floor.cells, NONE, np.int32),
         new_records(Row, rows, target=NONE),
@@ -47,13 +51,17 @@ def new_routes(floor: Floor, targets: int) -> Routes:
     )
 
 
-def set_costs(routes: Routes, cost: Floats) -> None:
-    """Plan with these costs from now on. What was planned is kept if they are the same as before."""
-    cost = cost.astype(np.float32)
-    if not np.array_equal(cost, routes.cost):
-        routes.cost[:] = cost
-        routes.band[0] = BAND * np.median(cost[cost < np.inf])
-        forget(routes)
+def set_costs(routes: Routes, costs: Costs) -> None:
+    """Plan with these costs from now on, and take up whatever is still kept of what was planned with them before."""
+    if costs.digest == routes.digest[0]:
+        return
+    routes.cost[:] = costs.cost
+    routes.band[0] = costs.band
+    routes.digest[0] = costs.digest
+    targets = routes.rows["target"]
+    still_true = np.flatnonzero((routes.rows["costs"] == costs.digest) & (targets != NONE))
+    routes.row_of[:] = NONE
+    routes.row_of[targets[still_true]] = still_true
 
 
 @kernel
@@ -90,9 +98,11 @@ def plan(routes: Routes, target: int) -> int:
         routes.rows[row].recent = False
         row = (row + 1) % len(routes.rows)
     routes.hand[0] = (row + 1) % len(routes.rows)
-    if routes.rows[row].target != NONE:
+    if routes.rows[row].target != NONE and routes.rows[row].costs == routes.digest[0]:
         routes.row_of[routes.rows[row].target] = NONE
-    routes.rows[row].target, routes.rows[row].recent = target, True
+    routes.rows[row].target = target
+    routes.rows[row].costs = routes.digest[0]
+    routes.rows[row].recent = True
     routes.row_of[target] = row
     routes.distance[row] = np.inf
     routes.distance[row, target] = 0

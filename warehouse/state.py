@@ -141,6 +141,7 @@ def apply_layout(world: World, layout: Layout) -> None:
     world.unsafe[:] = layout.unsafe
     world.barred[:] = layout.barred
     world.exit_moves[:] = layout.exit_moves
-    world.pockets.T[:] = layout.pockets[:3]
+    for column in range(world.pockets.shape[1]):
+        world.pockets[:, column] = layout.pockets[column]
     world.totals["layouts"] += 1
-    set_costs(world.routes, np.where(layout.shunned | (world.next_cell == NONE), np.inf, 1.0))
+    set_costs(world.routes, layout.costs)

@@ -13,6 +13,7 @@ import numpy as np
 
 from warehouse import graph
 from warehouse.arrays import NONE, Bools, Floats, Ints
+from warehouse.costs import Costs
 from warehouse.fleet import Fleet
 from warehouse.floor import LEFT_OF, RIGHT_OF, Floor
 from warehouse.pockets import Pockets, find_pockets
@@ -46,6 +47,11 @@ class Layout:
     def nearest_charger(self) -> tuple[Floats, Ints]:
         """From each cell, the safe moves to a charger that is not barred, and which one that is."""
         return graph.nearest(self.floor, ~self.shunned, self.floor.chargers[~self.barred[self.floor.chargers]])
+
+    @cached_property
+    def costs(self) -> Costs:
+        """One for each move that routes may use."""
+        return Costs(np.where(self.shunned | (self.floor.next_cell == NONE), np.inf, 1.0))
 
     @cached_property
     def pockets(self) -> Pockets:

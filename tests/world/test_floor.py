@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csgraph
 
 from warehouse import routes
+from warehouse.costs import Costs
 from warehouse.floor import EAST, MOVES, NORTH, SOUTH, WAIT, WEST, Floor
 from warehouse.pockets import find_pockets
 
@@ -33,7 +34,7 @@ def test_distances_equal_dijkstras_also_after_eviction(rows, seed):
     cost = np.where(floor.next_cell < 0, np.inf, np.random.default_rng(seed).lognormal(0, 2, floor.next_cell.shape))
     cache = routes.new_routes(floor, 0)
     cache = cache._replace(distance=cache.distance[:3], rows=cache.rows[:3])
-    routes.set_costs(cache, cost)
+    routes.set_costs(cache, Costs(cost))
     expected = csgraph.dijkstra(adjacency(floor, cost))
     for target in [*range(floor.cells), 0, 1]:
         assert routes.distances_to(cache, target) == pytest.approx(expected[:, target], rel=1e-4)
