@@ -39,6 +39,9 @@ def caveats(results: Results) -> Iterator[Caveat]:
     if results.nonstop_s and (ends := list(_early_ends(results, results.nonstop_s))):
         text = f"The site runs for {duration(results.nonstop_s)}, but no more orders come after {listed(ends)}."
         yield Caveat("Demand that ends", text)
+    if scenario["evaluation"].get("reset_batteries"):
+        text = f"Every {duration(scenario['evaluation']['shift_s'])}, all batteries go back to start_charge at no cost."
+        yield Caveat("Batteries are reset", f"{text} If yours do not, set evaluation.reset_batteries = false.")
     if never := [verb for key, verb in FAULTS.items() if f"fleet.{key}" in unset]:
         keys = listed([key for key in FAULTS if f"fleet.{key}" in unset], "or")
         yield Caveat("Faults left out", f"Robots never {listed(never, 'or')}, since the scenario does not set {keys}.")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import aisleguard
+from reports.evidence import Evidence, most_long_runs
 from reports.results import Results
 from reports.summary import grouped, summarise
 from reports.verdict import judge
@@ -52,6 +53,7 @@ seeds = 3
 shifts = 4
 other_shifts = 1
 shift_s = 600
+nonstop_s = 1200
 [gates]
 min_success_rate = 0.7
 max_takeover_share = 0.4
@@ -72,6 +74,16 @@ FAULTLESS = {
     "jam_cells": None,
     "first_violation_s": None,
 }
+UNEVENTFUL = {
+    **dict.fromkeys(("first_late_s", "queue_grows_s", "late_cause", "late_place")),
+    **dict.fromkeys(("worst_delay_cause", "worst_delay_place")),
+    "worst_delay_at_s": 0.0,
+}
+
+
+def as_long_run(shift, seeds):
+    fields = {key: value for key, value in shift.items() if key not in ("shift", "condition")}
+    return {**UNEVENTFUL, **fields, "run": shift["shift"] * seeds + shift["seed"]}
 
 
 @pytest.fixture(scope="session")
@@ -116,7 +128,7 @@ def command(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def made_up():
-    """Results from faultless shifts. `change` gives the fields of a shift that are to differ."""
+    """Results from faultless shifts, each with a long run just like it. `change` gives the fields that differ."""
 
     def make(change=lambda shift: {}, agents=("shortest-path",), seeds=10, shifts=10, training=(), **sections):
         document = {
@@ -140,7 +152,15 @@ def made_up():
         delays = {key: [np.array([s["worst_delay_s"]]) for s in group] for key, group in grouped(records).items()}
         rates = {demand["name"]: demand["per_hour"] for demand in scenario["demand"] if demand["per_hour"]}
         about = {"command": "made up", "versions": {}, "unset": loaded.unset, "orders_per_hour": rates}
-        summary, verdicts = summarise(records, delays, 3600), judge(scenario, records, training, delays)
-        return Results(scenario, records, summary, list(training), verdicts, run={**about, "order_logs": {}})
+        long_runs = [
+            as_long_run(record, seeds)
+            for record in records
+            if record["condition"] == "deployed"
+            and record["demand"] in loaded.gated_demands
+            and most_long_runs(scenario)
+        ]
+        summary, verdicts = summarise(records, delays, 3600), judge(scenario, Evidence(records, long_runs, training))
+        about["order_logs"] = {}
+        return Results(scenario, records, summary, list(training), verdicts, run=about, long_runs=long_runs)
 
     return make

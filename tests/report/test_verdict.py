@@ -17,17 +17,17 @@ def once(condition="deployed", **fields):
         (once(), "go", "Every gate holds"),
         (once(worst_delay_s=1800), "go", "Every gate holds"),
         (once("unsupervised", stranded=9), "go", "Every gate holds"),
-        (once(zone_violations=1), "no-go", "1 in a closed zone, 0 stranded"),
-        (once(stranded=1), "no-go", "0 in a closed zone, 1 stranded"),
+        (once(zone_violations=1), "no-go", "2 in a closed zone, 0 stranded"),
+        (once(stranded=1), "no-go", "0 in a closed zone, 2 stranded"),
         (once(worst_delay_s=1801, jam_s=60, jam_cells="1,0 2,0"), "no-go", "jammed at (1,0), (2,0) from 60 s"),
-        (lambda _: {"on_time": 80, "stranded": 1}, "no-go", "100 stranded"),
+        (lambda _: {"on_time": 80, "stranded": 1}, "no-go", "200 stranded"),
         (lambda _: {"on_time": 80}, "no-go", "success rate is 80.0% and must be at least 95%"),
         (lambda _: {"busy_ticks": 950}, "no-go", "busy share is 95.0% and must be at most 85%"),
         (lambda _: {"takeover_ticks": 100}, "no-go", "takeover share is 10.0%"),
         (lambda _: {"vetoes_zone": 5}, "no-go", "zone vetoes per 1,000 is 50.0"),
         (lambda _: {"on_time": 96}, "insufficient-evidence", "success rate is 96.0%, but could be 93."),
         (lambda _: {"on_time": 95}, "insufficient-evidence", "too close to the limit"),
-        (lambda _: {"due": 0, "on_time": 0}, "insufficient-evidence", "no order fell due"),
+        (lambda _: {"due": 0, "on_time": 0}, "insufficient-evidence", "no order came"),
     ],
 )
 def test_rules(made_up, change, verdict, reason):
@@ -36,18 +36,47 @@ def test_rules(made_up, change, verdict, reason):
     assert reason in found["reasons"][0]
 
 
+def late(**fields):
+    return lambda _: {"on_time": 50, "first_late_s": 9000, **fields}
+
+
 @pytest.mark.parametrize(
-    ("fleet", "verdict"),
+    ("change", "story"),
     [
-        ({"charge_w": 201}, "go"),
-        ({"charge_w": 199}, "insufficient-evidence"),
-        ({"charge_w": 199, "start_charge": 1}, "go"),
+        (
+            late(queue_grows_s=7300, late_cause="chargers"),
+            "From the third hour the queue grows: the charger is the limit.",
+        ),
+        (
+            late(late_cause="station", late_place="D1"),
+            "Orders are first late in the third hour: station D1 is the limit.",
+        ),
+        (late(first_late_s=13 * 3600, late_cause="closure"), "first late in hour 14: a closure cuts the way."),
+        (late(first_late_s=86_400 + 3600), "first late in hour 2 of day 2."),
     ],
 )
-def test_a_fleet_that_draws_more_than_its_chargers_give_gets_no_go(made_up, fleet, verdict):
-    [found] = made_up(floor={"map": "PCHHHHCD"}, fleet=fleet).verdicts  # 400 Wh an hour
-    assert found["verdict"] == verdict
-    assert ("draws 400 W and the chargers give at most 398 W" in found["reasons"][0]) == (verdict != "go")
+def test_a_reason_says_when_and_why(made_up, change, story):
+    assert made_up(change, floor={"map": "PCHHHH.D"}).verdicts[0]["reasons"][0].endswith(story)
+
+
+def test_a_delay_gate_that_could_not_fail_is_not_passed(made_up):
+    [found] = made_up(evaluation={"nonstop_s": 1800}).verdicts
+    assert (found["verdict"], found["more_shifts"]) == ("insufficient-evidence", None)
+    assert tightest_gates(found["gates"])["worst_delay_s"]["status"] == "open"
+    assert "could not have failed" in found["reasons"][0]
+    assert made_up(evaluation={"nonstop_s": 1801}).verdicts[0]["verdict"] == "go"
+
+
+@pytest.mark.parametrize(("runs", "verdict"), [(28, "insufficient-evidence"), (29, "go")])
+def test_however_loose_the_gates_it_takes_29_clean_runs(made_up, runs, verdict):
+    loose = {"min_success_rate": 0.5, "max_takeover_share": 0.5, "max_violations_per_1000": 50}
+    assert made_up(seeds=1, shifts=runs, gates=loose).verdicts[0]["verdict"] == verdict  # 0.9 ** 29 is 0.047
+
+
+def test_shifts_alone_pass_no_gate(made_up):
+    [found] = made_up(seeds=1, shifts=50).verdicts
+    assert {gate["status"] for gate in found["gates"]} == {"open"}
+    assert "was not run for 24 h without a break" in found["reasons"][0]
 
 
 def test_the_energy_gate_is_off_until_it_is_set(made_up):
@@ -76,7 +105,7 @@ def test_saturated_demand_counts_only_by_its_violations(made_up):
 def test_the_shifts_that_are_asked_for_settle_it(made_up):
     small = made_up(seeds=2, shifts=5)
     more = small.verdicts[0]["more_shifts"]
-    assert 59 <= (10 + more) / 1.2 <= 66  # 0.95 ** 59 is the first power below 0.05
+    assert 10 + more == 61  # nine tenths of the stake, over 0.95 ** 61, is the first to pass 20
     assert f"--shifts {5 + (more + 1) // 2}." in answer(small).reason
     assert made_up(seeds=2, shifts=5 + (more + 1) // 2).verdicts[0]["verdict"] == "go"
 
@@ -89,7 +118,8 @@ def test_a_training_that_diverged_cannot_pass(made_up):
 
 
 def test_the_violation_bound_per_operating_hour(made_up):
-    assert "one in 33 operating hours" in hourly_note(made_up(), "shortest-path")  # 100 hours over 2.996
+    # A hundred runs of 100 deliveries, at 100 an hour: the stake must grow by 3.1% in each, so one in 32 hours.
+    assert "one in 32 operating hours" in hourly_note(made_up(), "shortest-path")
 
 
 def test_caveats_name_only_what_was_left_unset(made_up):

@@ -52,6 +52,7 @@ steps = 4000
 seeds = 2
 shifts = 2
 shift_s = 900
+nonstop_s = 1800
 '''
 
 NO_REUSE = {"connection": "close"}  # the server may close an idle connection just as it is used again
