@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from operator import attrgetter
 
+import numpy as np
 import simpy
 
 from warehouse.arrays import NONE
-from warehouse.routes import distances_to
+from warehouse.costs import Costs
+from warehouse.routes import Routes, distances_to, new_routes, set_costs
 from warehouse.site import Site
 from warehouse.state import DOWN, Robot, World
 
@@ -17,12 +20,14 @@ MOST_LOAD = 0.9  # of the chargers' power; a fleet that needs more is treated as
 
 class Chargers:
     def __init__(self, env: simpy.Environment, site: Site, world: World, robots: list[Robot]) -> None:
-        self._env, self._world, self._robots = env, world, robots
+        self._env, self._floor, self._world, self._robots = env, site.floor, world, robots
         self.cells: list[int] = site.floor.chargers.tolist()
         self.holder: dict[int, Robot] = {}  # by charger
         self.waiting_since: dict[int, float] = {}  # by robot
         self.worthwhile_at: dict[int, float] = {}  # by robot on its charger: when its stay has been worth the trip
         self._booked_at: dict[int, float] = {}  # by robot on its way
+        self._down: dict[int, Robot] = {}  # some may be back in service
+        self._planned_for: tuple[int, list[int]] | None = None  # the layout, and the cells that were blocked
         self._waited_ticks = 0.0
         self.visits = 0
         self.may_book: Callable[[Robot, float], bool] = lambda robot, moves: True
@@ -63,6 +68,9 @@ class Chargers:
         self.holder.pop(robot.charger, None)
         robot.charger = NONE
 
+    def note_down(self, robot: Robot) -> None:
+        self._down[robot.index] = robot
+
     def in_service(self, charger: int) -> bool:
         occupant = self._world.occupant[charger]
         return not self._world.barred[charger] and (occupant == NONE or self._robots[occupant].mode != DOWN)
@@ -86,4 +94,21 @@ class Chargers:
         return min([(self.moves_to(robot, cell), cell) for cell in chargers], default=(math.inf, NONE))
 
     def moves_to(self, robot: Robot, charger: int) -> float:
-        return float(distances_to(self._world.routes, charger)[robot.cell])
+        """For a robot that is out of work until it has charged, the way leads round broken and stranded ones."""
+        routes = self._routes_round_down_robots() if self._down and robot.needs_charge else self._world.routes
+        return distances_to(routes, charger).item(robot.cell)
+
+    def _routes_round_down_robots(self) -> Routes:
+        self._down = {index: robot for index, robot in self._down.items() if robot.mode == DOWN}
+        if not self._down:
+            return self._world.routes
+        blocked, world = [robot.cell for robot in self._down.values()], self._world
+        situation = int(world.totals["layouts"][0]), blocked
+        if situation != self._planned_for:
+            self._planned_for = situation
+            set_costs(self._detours, Costs(np.where(np.isin(world.next_cell, blocked), np.inf, world.routes.cost)))
+        return self._detours
+
+    @cached_property
+    def _detours(self) -> Routes:
+        return new_routes(self._floor, len(self.cells))

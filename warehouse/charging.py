@@ -83,7 +83,7 @@ class Charging:
         choices = [
             (holder, charger)
             for charger, holder in self._chargers.holder.items()
-            if not self._is_earmarked(holder) and self.charge_for_job(charger, pick, drop) < math.inf
+            if not (holder.loaded or self._is_earmarked(holder)) and self.charge_for_job(charger, pick, drop) < math.inf
         ]
         if vacant := self.vacant_for_job(pick, drop):
             choices += [(robot, charger) for robot in free if (charger := self.nearest(robot, vacant)) != NONE]

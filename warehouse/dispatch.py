@@ -55,12 +55,14 @@ class Dispatcher(Steering):
             if self._book.saturated:
                 for index in list(self._free_since):
                     self._make_order_for(self._robots[index])
+            if self._charging_with_load:
+                self._resume_deliveries()
             if open_orders and chargers.worthwhile_at:
                 self._call_off_chargers()
             if open_orders and self._free_and_low:  # they can take none of those
                 self._charge_low_robots(only_very_low=False)
             self._send_the_rest_home()
-        anyone_waits = open_orders or self._free_and_low or chargers.waiting_since
+        anyone_waits = open_orders or self._free_and_low or chargers.waiting_since or self._charging_with_load
         if anyone_waits and chargers.worthwhile_at and self._alarm_at <= self._env.now:
             self._set_alarm()
 
@@ -146,11 +148,20 @@ class Dispatcher(Steering):
             self.send_to_charge(robot, charger=charger)
             self.steer(holder)
 
+    def _resume_deliveries(self) -> None:
+        """A robot that charges with a load leaves as soon as it can: its own order is waiting."""
+        for robot in self.charging.able_to_leave():
+            if robot.loaded and self.may_take(robot, robot.cell, self._book.orders[robot.order].drop):
+                self.end_charge(robot)
+                self.steer(robot)
+
     def _call_off_chargers(self) -> None:
         """Give pressing orders to the charging robots that can leave."""
         if not self._is_pressing(self._open.heads[0]):
             return
         for robot in self.charging.able_to_leave():
+            if robot.loaded:
+                continue
             for order in self._open.oldest_first():
                 if not self._is_pressing(order):
                     break
@@ -171,7 +182,8 @@ class Dispatcher(Steering):
         """While an order or a very low robot waits, dispatch again when a charger might change hands."""
         open_orders, now = self._open.heads, self._env.now
         very_low = (robot.battery_wh < self.charging.very_low_wh for robot in self._free_and_low.values())
-        if (self.chargers.waiting_since and not self.charging.very_low_may_work) or any(very_low):
+        stopped = self.chargers.waiting_since and not self.charging.very_low_may_work
+        if stopped or self._charging_with_load or any(very_low):
             wanted_at = now
         elif open_orders:
             wanted_at = self._pressing_at(open_orders[0])

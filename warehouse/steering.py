@@ -42,6 +42,7 @@ class Steering:
         self._free_since: dict[int, float] = {}  # by robot
         self._free_ticks = 0.0
         self._free_and_low: dict[int, Robot] = {}
+        self._charging_with_load: set[int] = set()  # recalled on the way to a drop
         self._unsent: list[Robot] = []  # just freed: they go home unless an order comes first
 
         self.chargers = Chargers(env, site, world, robots)
@@ -80,6 +81,7 @@ class Steering:
     def end_charge(self, robot: Robot) -> None:
         self.chargers.leave(robot)
         self.charging.forget(robot)
+        self._charging_with_load.discard(robot.index)
         robot.needs_charge, robot.high_wh = False, math.inf
         self.has_work = True
 
@@ -97,6 +99,7 @@ class Steering:
         self._withdraw(robot)
         self.end_charge(robot)
         robot.mode, robot.target = DOWN, NONE
+        self.chargers.note_down(robot)
         if robot.cell in self.chargers.holder:  # it blocks a charger that another robot has booked
             self.give_up_charger(self.chargers.holder[robot.cell])
 
@@ -139,6 +142,8 @@ class Steering:
         robot.mode, robot.target, robot.high_wh = CHARGING, robot.charger, self.charging.goal_wh(robot)
         if robot.battery_wh < robot.high_wh:
             self.chargers.plug_in(robot)
+            if robot.loaded:
+                self._charging_with_load.add(robot.index)
         else:
             self.end_charge(robot)
             self.steer(robot)
