@@ -89,7 +89,8 @@ class BatteryRule:
         """Head for the nearest charger, wait beside it, and take it over from a robot that needs it less."""
         if robot.charger != NONE:
             moves = self._chargers.moves_to(robot, robot.charger)
-            if self._chargers.in_service(robot.charger) and (moves <= 2 * NEAR or self.may_book(robot, moves)):
+            within_reach = moves <= 2 * NEAR or (moves < math.inf and self.may_book(robot, moves))
+            if within_reach and self._chargers.in_service(robot.charger):
                 return
             self._chargers.join_queue(robot)
         self._dispatcher.has_work = True

@@ -2,9 +2,11 @@
 
 import math
 from bisect import bisect_right
+from itertools import count, takewhile
 
 import numpy as np
 
+from supervisor.repairs import longest_blockage_s, robots_in_the_way
 from warehouse.arrays import NONE, Floats, Ints
 from warehouse.schedule import ALL_OPEN, Phase
 from warehouse.site import Site
@@ -14,11 +16,18 @@ SPARE_MOVES = 12
 STANDOFF = 3  # a recalled robot waits so many moves from a charger that is taken
 POLL_TICKS = 3  # how often the battery rule looks at robots that it has recalled
 HANDLINGS = 3  # its own pick and drop, and one robot's that is in the way
-REPAIRS = 2  # its own, and one robot's that is in the way
 MOST_FOR_WAITING = 0.4  # of the battery: more would leave nothing to work with
 MOST_NEEDED = 0.95  # of the battery, so that a full robot is always released
 MOST_LOAD = 0.9  # of the chargers' power
 USABLE_POWER = 0.8  # of the same; the rest goes on changing over
+
+
+def reset_ticks(site: Site) -> list[int]:
+    """When the batteries are set back to their starting charge."""
+    if not site.battery_reset_s:
+        return []
+    ticks = (site.fleet.ticks(number * site.battery_reset_s) for number in count(1))
+    return list(takewhile(lambda tick: tick < site.last_tick, ticks))
 
 
 class Reserve:
@@ -47,10 +56,13 @@ class Reserve:
         self._trip_ticks = float(fleet.ticks_at_worst(TRAFFIC_FACTOR * (self.moves.max() + self.detour) + SPARE_MOVES))
         self.turn_wh = self._turn_wh()
         apart = float(site.moves_to(floor.chargers[:1])[floor.chargers].max())
+        self.blockage_s = longest_blockage_s(fleet, robots_in_the_way(site)) if fleet.mtbf_s else 0.0
+        self.blockage_wh = self.blockage_s * fleet.idle_w / 3600
         delays_wh = self._delays_wh()
         self.wanted_wh = delays_wh + apart * self._wh_per_move  # enough to go on to another charger
         self.waiting_wh = min(self.wanted_wh, MOST_FOR_WAITING * fleet.battery_wh)
         self.delays_wh = min(delays_wh, self.waiting_wh)
+        self.reset_ticks = reset_ticks(site)
         self._knots = self._outage_knots()
         self.most_outage_wh = max(self._knots[1]) if self._knots else 0.0
 
@@ -117,21 +129,24 @@ class Reserve:
     def _delays_wh(self) -> float:
         """For a detour at each change of closures on the way, for robots that stand in the way, and for the queue."""
         fleet = self._site.fleet
-        standing = HANDLINGS * fleet.handling_ticks + (REPAIRS * fleet.ticks(fleet.repair_s) if fleet.mtbf_s else 0)
+        standing_wh = HANDLINGS * fleet.handling_ticks * self.idle_wh + self.blockage_wh
         changes = np.sort([tick for c in self._site.schedule.closures for tick in (c.barred_from, c.end)])
         in_one_trip = np.searchsorted(changes, changes + 2 * self._trip_ticks) - np.arange(len(changes))
         detours = 1 + int(in_one_trip.max(initial=0))
-        return detours * self.detour * self._wh_per_move + standing * self.idle_wh + self.turn_wh
+        return detours * self.detour * self._wh_per_move + standing_wh + self.turn_wh
 
     def _outage_knots(self) -> tuple[list[float], list[float]] | None:
         """Work backward from the end. The need grows by the shortfall in an outage, and stays for as long before it
-        as the way to a charger can take. Only time before that counts for refilling.
+        as the way to a charger can take. Only time before that counts for refilling. No need outlives a reset.
         """
         gains = {phase: self._gain_wh(chargers) for phase, chargers in self._chargers.items()}
         if min(gains.values()) > 0:
             return None
         ticks, needs, refilled_by = [float(self._site.last_tick)], [0.0], math.inf
-        for start, phase in reversed(self._site.schedule.phases):
+        phases, resets = dict(self._site.schedule.phases), set(self.reset_ticks)
+        changes = list(phases)
+        for start in sorted({*changes, *resets}, reverse=True):
+            phase = phases[changes[bisect_right(changes, start) - 1]]
             end, need, gain = ticks[-1], needs[-1], gains[phase]
             if gain < 0:
                 knots, refilled_by = [(float(start), need - (end - start) * gain)], start - self._trip_ticks
@@ -139,6 +154,8 @@ class Reserve:
                 full = max(start, min(end, refilled_by))
                 empty = max(start, full - need / gain)
                 knots = [(tick, max(0.0, need - (full - tick) * gain)) for tick in (full, empty, start)]
+            if start in resets:
+                knots.append((float(start), 0.0))
             ticks += [tick for tick, _ in knots]
             needs += [need for _, need in knots]
         return ticks[::-1], needs[::-1]

@@ -41,6 +41,11 @@ def regions(floor: Floor, allowed: Bools) -> Ints:
     return csgraph.connected_components(backward_graph(floor, allowed), connection="strong")[1]
 
 
+def parts(floor: Floor, allowed: Bools) -> Ints:
+    """Label the cells so that two share a label if allowed moves join them, in whichever direction."""
+    return csgraph.connected_components(backward_graph(floor, allowed), connection="weak")[1]
+
+
 def main_region(floor: Floor, allowed: Bools) -> Bools:
     """The region with most stations; of several, the largest."""
     labels = regions(floor, allowed)
