@@ -43,7 +43,7 @@ class Dispatcher(Steering):
 
     def dispatch(self) -> None:
         """Hand out chargers and orders until nothing more can be."""
-        chargers, open_orders = self.chargers, self._open.heads
+        chargers, open_orders = self.chargers, self._book.open.heads
         while self.has_work:
             self.has_work = False
             if chargers.waiting_since:
@@ -70,7 +70,7 @@ class Dispatcher(Steering):
         return not self._world.barred[order.pick] and self._is_open(order.pick, order.drop)
 
     def _give_out_open_orders(self) -> None:
-        for order in self._open.oldest_first():
+        for order in self._book.open.oldest_first():
             if self._can_be_done(order):
                 self._give_out(order)
                 if not self._free_since:
@@ -82,7 +82,7 @@ class Dispatcher(Steering):
         by_distance = sorted([(moves_from(robots[index].cell), index) for index in self._free_since], key=_MOVES)
         for moves, index in by_distance:
             if moves < math.inf and self.may_take(robots[index], order.pick, order.drop):
-                self._open.remove_head(order)
+                self._book.open.remove_head(order)
                 self._assign(robots[index], order)
                 return
         if by_distance[0][0] < math.inf:
@@ -106,7 +106,7 @@ class Dispatcher(Steering):
     def _charge_for(self, head: Order) -> None:
         """Have one robot charge for each order of this job, as far as chargers go. The others stay at work."""
         charging = self.charging
-        for order in list(islice(self._open.same_job(head), len(self.chargers.cells))):
+        for order in list(islice(self._book.open.same_job(head), len(self.chargers.cells))):
             if charging.is_provided_for(order):
                 continue
             choice = charging.choose_for_job(order.pick, order.drop, (self._robots[i] for i in self._free_since))
@@ -157,18 +157,18 @@ class Dispatcher(Steering):
 
     def _call_off_chargers(self) -> None:
         """Give pressing orders to the charging robots that can leave."""
-        if not self._is_pressing(self._open.heads[0]):
+        if not self._is_pressing(self._book.open.heads[0]):
             return
         for robot in self.charging.able_to_leave():
             if robot.loaded:
                 continue
-            for order in self._open.oldest_first():
+            for order in self._book.open.oldest_first():
                 if not self._is_pressing(order):
                     break
                 within_reach = self._can_be_done(order) and self._is_open(robot.cell, order.pick)
                 if within_reach and self.may_take(robot, order.pick, order.drop):
                     self.end_charge(robot)
-                    self._open.remove_head(order)
+                    self._book.open.remove_head(order)
                     self._assign(robot, order)
                     break
 
@@ -180,7 +180,7 @@ class Dispatcher(Steering):
 
     def _set_alarm(self) -> None:
         """While an order or a very low robot waits, dispatch again when a charger might change hands."""
-        open_orders, now = self._open.heads, self._env.now
+        open_orders, now = self._book.open.heads, self._env.now
         very_low = (robot.battery_wh < self.charging.very_low_wh for robot in self._free_and_low.values())
         stopped = self.chargers.waiting_since and not self.charging.very_low_may_work
         if stopped or self._charging_with_load or any(very_low):

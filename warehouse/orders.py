@@ -1,15 +1,13 @@
 """The orders of one shift."""
 
 import math
-from bisect import insort
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 
 from warehouse.arrays import NONE
+from warehouse.backlog import Backlog
 from warehouse.demand import Arrivals, Demand, Poisson, Replay, Saturated, usable_picks
 from warehouse.floor import Floor
 from warehouse.site import Site
@@ -31,7 +29,7 @@ class OrderBook:
     def __init__(self, site: Site, demand: Demand | Arrivals, key: ShiftKey, deal: int) -> None:
         """`deal` counts this shift among all those that share out a log's windows."""
         self.orders: list[Order] = []
-        self.open: deque[Order] = deque()
+        self.open = Backlog()
         self.saturated = isinstance(demand, Saturated)
         self.arrivals = _arrivals(site, demand, key, deal)
         self._jobs = _endless_jobs(site.floor, key.generator("orders")) if self.saturated else iter(())
@@ -44,7 +42,7 @@ class OrderBook:
 
     def give_back(self, order: Order) -> None:
         order.robot = NONE
-        insort(self.open, order, key=attrgetter("number"))
+        self.open.insert(order)
 
     def job_for(self, cell: int) -> tuple[int, int]:
         """Under saturated demand, the pick and drop for a robot that stands on this cell."""

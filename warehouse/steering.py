@@ -6,7 +6,6 @@ from collections.abc import Callable
 import simpy
 
 from warehouse.arrays import NONE
-from warehouse.backlog import Backlog
 from warehouse.chargers import Chargers
 from warehouse.charging import Charging
 from warehouse.orders import Order, OrderBook
@@ -35,8 +34,6 @@ class Steering:
         start_handling: Callable[[Robot], None],
     ) -> None:
         self._env, self._world, self._robots, self._book = env, world, robots, book
-        self._open = Backlog()
-        book.open = self._open  # type: ignore[assignment]
         self._start_handling = start_handling
         self._homes = set(site.floor.homes.tolist())
         self._free_since: dict[int, float] = {}  # by robot
@@ -106,9 +103,8 @@ class Steering:
     def _withdraw(self, robot: Robot) -> None:
         self._make_busy(robot)
         if robot.order != NONE and not robot.loaded:
-            order = self._book.orders[robot.order]
-            order.robot = robot.order = NONE
-            self._open.insert(order)
+            self._book.give_back(self._book.orders[robot.order])
+            robot.order = NONE
         self.has_work = True
 
     def _make_free(self, robot: Robot) -> None:
