@@ -16,12 +16,15 @@ Grid = NDArray[np.str_]
 Random = np.random.Generator
 
 
-def random_scenario(seed: int, shift_s: int = 3600) -> Scenario:
-    """The first valid scenario that this seed gives."""
+def random_scenario(seed: int, shift_s: int = 3600, repeats_s: int | None = None, breakdowns: bool = False) -> Scenario:
+    """The first valid scenario that this seed gives. Closures repeat if asked to; breakdowns take their place."""
     random = np.random.default_rng(seed)
     while True:
+        document = _document(random, shift_s, repeats_s)
+        if breakdowns:
+            _add_breakdowns(document, random)
         try:
-            return resolve(_document(random, shift_s), Folder(Path()), f"site-{seed}")
+            return resolve(document, Folder(Path()), f"site-{seed}")
         except InputError:
             continue
 
@@ -91,13 +94,29 @@ def _draw_floor(random: Random) -> tuple[Grid, int]:
     return grid, robots
 
 
-def _document(random: Random, shift_s: int) -> dict[str, Any]:
+def _zone(random: Random, grid: Grid, shift_s: int, repeats_s: int | None) -> dict[str, Any]:
+    period_s = repeats_s or shift_s
+    starts = random.uniform(0, period_s, random.integers(1, 4))
+    closed = [[start, start + random.uniform(10, period_s / 6)] for start in starts.tolist()]
+    zone = {"rect": _rect(random, len(grid), len(grid[0]), 6), "closed": closed}
+    if repeats_s:
+        return zone | {"closed": [[start, min(end, repeats_s)] for start, end in closed], "repeats_s": repeats_s}
+    return zone
+
+
+def _add_breakdowns(document: dict[str, Any], random: Random) -> None:
+    """No supervisor can clear a broken robot from a zone, so the closures go. Waiting out repairs takes a battery."""
+    document["zones"] = []
+    document["fleet"] |= {
+        "mtbf_s": float(random.choice([3600, 7200, 28_800, 86_400])),
+        "repair_s": float(random.choice([60, 300, 900, 1800])),
+        "battery_wh": float(random.choice([100, 200, 400, 800])),
+    }
+
+
+def _document(random: Random, shift_s: int, repeats_s: int | None) -> dict[str, Any]:
     grid, robots = _draw_floor(random)
-    zones = []
-    for _ in range(random.integers(4)):
-        starts = random.uniform(0, shift_s, random.integers(1, 4))
-        closed = [[start, start + random.uniform(10, shift_s / 6)] for start in starts.tolist()]
-        zones.append({"rect": _rect(random, len(grid), len(grid[0]), 6), "closed": closed})
+    zones = [_zone(random, grid, shift_s, repeats_s) for _ in range(random.integers(4))]
     return {
         "floor": {"map": "\n".join(map("".join, grid))},
         "zones": zones,
@@ -112,5 +131,5 @@ def _document(random: Random, shift_s: int) -> dict[str, Any]:
         },
         "demand": [{"per_hour": robots * random.uniform(5, 25)}],
         "agents": [{"algorithm": "shortest-path"}, {"algorithm": "random"}],
-        "evaluation": {"shift_s": shift_s, "shifts": 1000},
+        "evaluation": {"shift_s": shift_s, "nonstop_s": shift_s, "shifts": 1000},
     }
