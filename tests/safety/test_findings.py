@@ -49,6 +49,33 @@ def test_each_problem_is_found(settings, kind):
     assert kind in kinds(**settings)
 
 
+@pytest.mark.parametrize(
+    ("evaluation", "found"),
+    [
+        ({"reset_batteries": False}, True),
+        ({"reset_batteries": False, "nonstop_s": 12 * 3600}, False),
+        ({"reset_batteries": True}, False),
+        ({"reset_batteries": True, "shift_s": 13 * 3600}, True),
+    ],
+)
+def test_without_a_charger_a_battery_must_last_until_the_break_or_a_reset(evaluation, found):
+    # 1,600 Wh last 12.8 h at 125 W.
+    assert ("no-charger" in kinds("P.D", sections={"evaluation": evaluation})) == found
+
+
+def test_closures_that_repeat_can_outlast_a_battery_unless_it_is_reset():
+    # Each hour takes 74 Wh from a robot, and leaves under a minute in which to charge.
+    zones = [{"rect": [0, 0, 0, 0], "closed": [[60, 3600]]}]
+    assert "charger-outage" in kinds(zones=zones, sections={"evaluation": {"reset_batteries": False}})
+    assert not {"charger-outage", "low-start"} & kinds(zones=zones)
+
+
+def test_breakdowns_count_against_the_power_of_the_chargers():
+    # The fleet draws 440 W. That is under 80% of 600 W, but over 80% of the 500 W that are left.
+    assert "charging-power" not in kinds(robots=4, charge_w=600)
+    assert "charging-power" in kinds(robots=4, charge_w=600, mtbf_s=500, repair_s=100)
+
+
 def test_a_station_that_drift_makes_unsafe_is_an_error():
     assert kinds("P...D .XXX.") == set()
     with pytest.raises(InputError, match="drift"):
