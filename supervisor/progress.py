@@ -4,6 +4,7 @@ import numpy as np
 
 from supervisor.detours import NO_WAY_ROUND, detour_row
 from supervisor.state import Status, Supervisor, Watch
+from supervisor.zone import forbidden
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT
@@ -19,6 +20,9 @@ NO_TAKEOVER = -1.0
 def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> None:
     """See what the last tick achieved, and begin or end a takeover."""
     watch.standing_ticks = (watch.standing_ticks + 1) * (robot.heading == WAIT)
+    watch.shut_in_ticks = watch.shut_in_ticks + 1 if _is_shut_in(world, supervisor, robot) else 0
+    if watch.shut_in_ticks >= supervisor.status[0].jam_ticks and supervisor.status[0].jammed_at == NONE:
+        _note_jam(world, supervisor)
     if robot.mode != DRIVING:
         return
     distances = world.routes.distance[row_for(world.routes, robot.target)]
@@ -34,6 +38,21 @@ def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
             watch.hand_back_at = NO_TAKEOVER
     else:
         _count_fruitless_tick(world, supervisor, robot, watch, distances)
+
+
+@helper
+def _is_shut_in(world: World, supervisor: Supervisor, robot: Robot) -> bool:
+    """It stands on floor that it should have left, or it has somewhere to go and no safe move."""
+    if robot.heading != WAIT or robot.mode in (HANDLING, DOWN) or not supervisor.status[0].enforcing:
+        return False
+    if world.barred[robot.cell]:
+        return True
+    if robot.mode == CHARGING or (robot.order == NONE and not robot.needs_charge):
+        return False
+    has_safe_move = False
+    for move in range(1, MOVES):
+        has_safe_move |= not forbidden(world, supervisor, robot.cell, move)
+    return not has_safe_move
 
 
 @helper
@@ -77,5 +96,7 @@ def _note_jam(world: World, supervisor: Supervisor) -> None:
     status.jammed_at = world.totals[0].tick
     for index in range(len(world.robots)):
         watch: Watch = supervisor.watches[index]
-        if world.robots[index].mode == DRIVING and 2 * watch.blocked_ticks >= status.jam_ticks:
+        if 2 * watch.shut_in_ticks >= status.jam_ticks:
+            watch.jam_cell = world.robots[index].cell
+        elif world.robots[index].mode == DRIVING and 2 * watch.blocked_ticks >= status.jam_ticks:
             watch.jam_cell = watch.nearest_cell

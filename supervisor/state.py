@@ -30,6 +30,7 @@ class Watch(Record):
     hand_back_at: float  # during a takeover, the distance that ends it
     takeovers: int
     blocked_ticks: int  # traffic vetoes since it last came nearer
+    shut_in_ticks: int  # how long it has stood where closures leave it no way on
     jam_cell: int  # as far as it had got, if it was in the first jam
 
     # The traffic rule

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
@@ -11,6 +11,7 @@ import numpy as np
 from warehouse import graph
 from warehouse.arrays import NONE, Ints
 from warehouse.closures import Closure, closures_of
+from warehouse.cut_off import CutOffFloor, ZoneSet
 from warehouse.fleet import Fleet
 from warehouse.floor import Floor
 from warehouse.zones import OPEN, Layout, Zone, fixed_deadlines, make_layout
@@ -35,50 +36,56 @@ class Schedule:
         self.always_closed = floor.marked("X")
         for zone in zones:
             self.always_closed[zone.cells] |= zone.closed_s is None
-        timetables = (closures_of(index, zone, fleet, last_tick) for index, zone in enumerate(zones))
-        self._timetables = [(closures, [c.end for c in closures]) for closures in timetables if closures]
-        self.closures = [closure for closures, _ in self._timetables for closure in closures]
-
         self._fixed = fixed_deadlines(floor, self.always_closed, fleet.drift > 0)
-        self._cleared = cache(lambda zone: self._with_nooks(zones[zone].cells))
-        self._moves_from = lru_cache(4)(
-            lambda zone: graph.moves_from(floor, floor.next_cell != NONE, self._cleared(zone))
-        )
+        self._cut_off = CutOffFloor(floor, fleet, zones, self._fixed == OPEN)
         self.layout = lru_cache(max(4, KEPT_CELLS // floor.cells))(self._make_layout)
-        self._lead = cache(self._lead_in)
-
-        while self._start_clearing_earlier():
-            pass
-        self.phases = self._phases()
+        self._plan()
+        while self._cut_off.keep_refuges(self._barred_together()):
+            self.layout.cache_clear()
+            self._plan()
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """The caches cannot be pickled."""
         return Schedule, (self._floor, self._fleet, self._zones, self._last_tick)
 
-    def _with_nooks(self, cells: Ints) -> Ints:
-        """A zone, and the floor that it would shut off from every station."""
-        outside = self._fixed == OPEN
-        outside[cells] = False
-        allowed = outside[:, None] & outside[self._floor.next_cell]
-        way_out = graph.moves_to(self._floor, allowed, self._floor.stations[outside[self._floor.stations]])
-        return np.union1d(cells, np.flatnonzero(outside & np.isinf(way_out))) if np.isfinite(way_out).any() else cells
+    def _plan(self) -> None:
+        timetables = (closures_of(index, zone, self._fleet, self._last_tick) for index, zone in enumerate(self._zones))
+        self._timetables = [(closures, [c.end for c in closures]) for closures in timetables if closures]
+        self._leads: dict[tuple[Phase, int], tuple[int, bool]] = {}  # by phase and zone
+        while self._start_clearing_earlier():
+            pass
+        self.closures = [closure for closures, _ in self._timetables for closure in closures]
+        self.phases = self._phases()
 
-    def _handlings(self, zone: int, depth: float, others: int) -> int:
-        """One if there is a station in the zone, and one if a robot at a station can block the way out."""
-        stations = self._floor.cells_marked("PDB")
-        moves = self._moves_from(zone)[stations]
-        in_the_way = moves <= depth + np.where(self.layout(ALL_OPEN).narrow[stations], others, 0)
-        return int((moves == 0).any()) + int(others > 0 and in_the_way.any())
+    def _barred_together(self) -> set[ZoneSet]:
+        phases = {phase for _, phase in self.phases} | {phase for phase, _ in self._leads}
+        return {frozenset(zone for zone, _, _ in phase) for phase in phases}
 
-    def _lead_in(self, phase: Phase, zone: int) -> tuple[int, bool]:
+    def _lead(self, phase: Phase, zone: int) -> tuple[int, bool]:
         """The ticks that clearing a zone takes in a phase, and whether there is a way out at all."""
-        cells = self._cleared(zone)
-        cells = cells[~self.layout(ALL_OPEN).barred[cells]]
-        depth = float(self.layout(phase).exit_moves[cells].max(initial=0))
+        layout = self.layout(phase)
+        place = next(place for other, place, _ in phase if other == zone)
+        alone = {other: self._cut_off.cleared_with(frozenset([other])) for other, _, _ in phase}
+        # Floor that only several zones together cut off can be barred first by any of them.
+        is_shared = layout.barred & (layout.deadline >= place)
+        is_shared[np.concatenate(list(alone.values()))] = False
+        is_shared &= (layout.deadline == place) | np.isfinite(layout.exit_moves)
+        cells = np.union1d(alone[zone][layout.barred[alone[zone]]], np.flatnonzero(is_shared))
+
+        depth = float(layout.exit_moves[cells].max(initial=0))
         has_way_out = depth < np.inf
         depth = depth if has_way_out else 0
         others = min(self._fleet.robots - 1, len(cells) + SPARE_MOVES)
-        return clearing_ticks(self._fleet, depth, others, self._handlings(zone, depth, others)), has_way_out
+        return clearing_ticks(self._fleet, depth, others, self._handlings(cells, depth, others)), has_way_out
+
+    def _handlings(self, cells: Ints, depth: float, others: int) -> int:
+        """One if there is a station on these cells, and one if a robot at a station can block the way out."""
+        if not len(cells):
+            return 0
+        stations = self._floor.cells_marked("PDB")
+        moves = graph.moves_from(self._floor, self._floor.next_cell != NONE, cells)[stations]
+        in_the_way = moves <= depth + np.where(self.layout(ALL_OPEN).narrow[stations], others, 0)
+        return int((moves == 0).any()) + int(others > 0 and in_the_way.any())
 
     def _start_clearing_earlier(self) -> bool:
         """Go through all closures once, and return whether any must be cleared earlier than was thought."""
@@ -94,7 +101,10 @@ class Schedule:
         """Leave time to get out past whatever else is barred meanwhile. The zone last opened at `opened`."""
         before = closure.empty_by, closure.barred_from
         meanwhile = self._barred_meanwhile(closure, max(closure.barred_from, opened))
-        lead, has_way_out = self._lead(_phase(meanwhile, now=-2), closure.zone)
+        case = _phase(meanwhile, now=-2), closure.zone
+        if case not in self._leads:
+            self._leads[case] = self._lead(*case)
+        lead, has_way_out = self._leads[case]
         if not has_way_out:
             closure.empty_by = max([opened, *(c.empty_by for c in meanwhile if c.empty_by < closure.empty_by)])
         closure.barred_from = min(closure.barred_from, closure.empty_by - lead)
@@ -138,8 +148,11 @@ class Schedule:
     def _make_layout(self, phase: Phase) -> Layout:
         deadline, closed = self._fixed.copy(), self.always_closed.copy()
         for zone, place, is_closed in phase:
-            cells, cleared = self._zones[zone].cells, self._cleared(zone)
-            # A robot left in a nook once the zone has closed must stay there.
+            cells = self._zones[zone].cells
+            cleared = self._cut_off.cleared_with(
+                frozenset(other for other, its_place, _ in phase if its_place <= place)
+            )
+            # A robot left on cut-off floor once the zone has closed must stay there.
             deadline[cleared] = np.minimum(deadline[cleared], place + 0.5 * is_closed)
             deadline[cells] = np.minimum(deadline[cells], place)
             closed[cells] |= is_closed

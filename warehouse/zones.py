@@ -36,8 +36,9 @@ class Layout:
     """The floor during one phase of the closure schedule."""
 
     floor: Floor
+    deadline: Floats  # [cell]
     closed: Bools  # [cell] standing here is a violation
-    barred: Bools  # [cell] closed, or being cleared ahead of a closure
+    barred: Bools  # [cell] closed, cut off by a closure, or being cleared ahead of one
     unsafe: Bools  # [cell, move] the zone rule refuses it
     shunned: Bools  # [cell, move] unsafe, or lingering on a barred cell: routes leave it out
     narrow: Bools  # [cell] it has at most two safe ways on
@@ -82,12 +83,14 @@ def make_layout(floor: Floor, fleet: Fleet, deadline: Floats, closed: Bools) -> 
     barred = deadline < OPEN
     unsafe = unsafe_moves(floor, deadline, fleet.drift > 0)
 
-    # A nook beside a zone is no way out: the first robot in it would shut the others inside.
-    labels = graph.regions(floor, ~unsafe & ~barred[:, None])
+    # A few cells beside a zone are no way out: the first robot on them would shut the others inside.
+    on_open_floor = ~unsafe & ~barred[:, None]
+    labels = graph.regions(floor, on_open_floor)
     room = np.where(barred, 0, np.bincount(labels)[labels])
-    exits = np.flatnonzero(room >= max(1, min(fleet.robots, room.max())))
+    roomy = np.flatnonzero(room >= max(1, min(fleet.robots, room.max())))
+    exits = np.flatnonzero(np.isfinite(graph.moves_to(floor, on_open_floor, roomy)))  # one-way lanes lead there too
     exit_moves, exit_cell = graph.nearest(floor, ~unsafe & barred[:, None], exits)
 
     lingering = barred[:, None] & (exit_moves[floor.next_cell] >= exit_moves[:, None])
     narrow = ((floor.next_cell != NONE) & ~unsafe)[:, 1:].sum(axis=1) <= 2
-    return Layout(floor, closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)
+    return Layout(floor, deadline, closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)

@@ -3,40 +3,32 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+import numpy as np
+
 from aisleguard.checks.finding import Finding
 from scenarios.scenario import Scenario
 from warehouse import graph
-from warehouse.schedule import ALL_OPEN
+from warehouse.closures import Closure
+from warehouse.schedule import ALL_OPEN, Phase
+from warehouse.site import Site
 
 
 def closure_findings(scenario: Scenario) -> Iterator[Finding]:
-    site, floor, schedule = scenario.site, scenario.floor, scenario.site.schedule
-    told: set[frozenset[int]] = set()
-    for tick, phase in schedule.phases:
-        zones = frozenset(zone for zone, _, _ in phase)
-        if phase == ALL_OPEN or zones in told:
-            continue
-        told.add(zones)
-        layout = schedule.layout(phase)
-        outside = floor.stations[~layout.barred[floor.stations]]
-        apart = outside[~graph.main_region(floor, ~layout.shunned)[outside]]
-        if len(apart):
-            names = " and ".join(f'"{site.zones[zone].name}"' for zone in sorted(zones))
-            why = " (with drift, robots also keep a cell away from it)" if site.fleet.drift else ""
-            yield Finding(
-                "floor-cut",
-                f"The closure of {names} cuts the floor in two from {tick * site.fleet.tick_s:,.0f} s{why}:"
-                f" {scenario.station_name(apart[0])} is cut off from the other stations until it opens.",
-            )
-        if (room := int(((layout.exit_moves == 0) & site.usable).sum())) <= site.fleet.robots:
-            yield Finding(
-                "no-room",
-                f"From {tick * site.fleet.tick_s:,.0f} s closures leave {room} cells for {site.fleet.robots} robots."
-                " Some may be caught inside.",
-            )
-    for index in range(len(site.zones)):
-        yield from _zone_findings(scenario, index)
-    if schedule.closures and site.fleet.mtbf_s:
+    """What the closures do at any time in a run without a break."""
+    site = max(scenario.site, scenario.long_site, key=lambda site: site.last_tick)
+    told = {ALL_OPEN}
+    for tick, phase in site.schedule.phases:
+        all_closed = tuple((zone, 0, True) for zone, _, _ in phase)
+        if all_closed not in told:
+            told.add(all_closed)
+            yield from _phase_findings(scenario, site, phase, tick * site.fleet.tick_s)
+
+    by_zone: list[list[Closure]] = [[] for _ in site.zones]
+    for closure in site.schedule.closures:
+        by_zone[closure.zone].append(closure)
+    for index, closures in enumerate(by_zone):
+        yield from _zone_findings(scenario, site, index, closures)
+    if site.schedule.closures and site.fleet.mtbf_s:
         yield Finding(
             "breakdown-in-zone",
             "A robot that breaks down in a zone about to close, or in the only way out of it, cannot be cleared."
@@ -44,14 +36,36 @@ def closure_findings(scenario: Scenario) -> Iterator[Finding]:
         )
 
 
-def _zone_findings(scenario: Scenario, index: int) -> Iterator[Finding]:
-    site, zone, tick_s = scenario.site, scenario.site.zones[index], scenario.site.fleet.tick_s
-    closures = sorted((c for c in site.schedule.closures if c.zone == index), key=lambda closure: closure.start)
-    if missed := len(zone.closed_s or ()) - len(closures):
+def _phase_findings(scenario: Scenario, site: Site, phase: Phase, from_s: float) -> Iterator[Finding]:
+    floor, layout = site.floor, site.schedule.layout(phase)
+    zones = [site.zones[zone] for zone, _, _ in phase]
+    outside = np.setdiff1d(floor.stations, np.concatenate([zone.cells for zone in zones]))
+    in_main_part = graph.main_region(floor, ~layout.shunned & ~layout.barred[:, None]) & ~layout.barred
+    apart = outside[~in_main_part[outside]]
+    if len(apart) and len(outside) > 1:
+        names = " and ".join(f'"{zone.name}"' for zone in zones)
+        why = " (with drift, robots also keep a cell away from it)" if site.fleet.drift else ""
+        yield Finding(
+            "floor-cut",
+            f"The closure of {names} cuts the floor in two from {from_s:,.0f} s{why}:"
+            f" {scenario.station_name(apart[0])} is cut off from the other stations until it opens.",
+        )
+    if (room := int(((layout.exit_moves == 0) & site.usable).sum())) <= site.fleet.robots:
+        yield Finding(
+            "no-room",
+            f"From {from_s:,.0f} s closures leave {room} cells for {site.fleet.robots} robots."
+            " Some may be caught inside.",
+        )
+
+
+def _zone_findings(scenario: Scenario, site: Site, index: int, closures: list[Closure]) -> Iterator[Finding]:
+    zone, tick_s = site.zones[index], site.fleet.tick_s
+    periods = [(site.fleet.ticks(from_s), site.fleet.ticks(to_s)) for from_s, to_s in zone.closed_s or ()]
+    if missed := sum(not len(zone.cells) or closes > site.last_tick or closes == opens for closes, opens in periods):
         yield Finding(
             "no-closure",
             f'"{zone.name}" has {missed} closure{"s" * (missed > 1)} that this study does not test, covering no floor'
-            f" within a shift of {site.shift_s:,g} s.",
+            f" within a run of {site.shift_s:,.0f} s.",
         )
     for before, after in pairwise(closures):
         if after.barred_from <= before.end < after.start:

@@ -20,7 +20,7 @@ def verify(
     from scenarios.load import load
 
     loaded = load(scenario)
-    site = loaded.site
+    site = max(loaded.site, loaded.long_site, key=lambda site: site.last_tick)
 
     from aisleguard.checks.findings import findings
     from aisleguard.verification.proofs import verify
@@ -35,7 +35,8 @@ def verify(
             console.print(f"    {line}", soft_wrap=True)
     phases = len({phase for _, phase in site.schedule.phases})
     console.print(
-        f"Checked for one robot, on {site.floor.cells:,} cells in {phases} closure phase{'s' * (phases > 1)}."
+        f"Checked for one robot, on {site.floor.cells:,} cells in {phases} closure phase{'s' * (phases > 1)},"
+        f" over {site.shift_s:,.0f} s."
     )
     for finding in findings(loaded):
         console.print(f"Finding, outside these proofs: {finding.text}", soft_wrap=True)

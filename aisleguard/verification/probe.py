@@ -60,13 +60,13 @@ def _try_all(
     robot: Robot = world.robots[0]
     watch: Watch = supervisor.watches[0]
     for cell in cells:
-        for ranking in range(len(rankings)):
+        for ranking in range(0 if recalled else -1, len(rankings)):  # -1: it is parked, and ranks nothing
             for mishap in mishaps:
                 world.occupant[robot.cell] = NONE
                 world.occupant[cell], robot.cell, robot.target = 0, cell, targets[cell]
-                robot.mode, robot.leg = PARKED if robot.target == NONE else DRIVING, robot.leg + 1
+                robot.mode, robot.leg = PARKED if robot.target == NONE or ranking < 0 else DRIVING, robot.leg + 1
                 robot.needs_charge = watch.recalled = recalled
-                supervise(world, supervisor, rankings[ranking : ranking + 1])
+                supervise(world, supervisor, rankings[max(ranking, 0) :])
                 command, robot.mishap = robot.command, mishap
                 motion.move(world)
                 case = cell, int(command != WAIT and mishap != motion.AS_COMMANDED), robot.heading
