@@ -99,9 +99,9 @@ def truth(document: Document, folder: Folder) -> str:
     if as_written.demand[0].per_hour:
         changes["demand.lasts_s"] = DAY_S
     scenario = resolve(with_overrides(document, changes), folder)
-    if _misses_over_days(scenario, "truth", DAYS // 10):
-        return FAILS
-    return CLOSE if _misses_over_days(with_more_demand(scenario, 1.2), "truth, busier", 0) else ROOM
+    if not _misses_over_days(with_more_demand(scenario, 1.2), "truth, busier", 0):
+        return ROOM
+    return FAILS if _misses_over_days(scenario, "truth", DAYS // 10) else CLOSE
 
 
 def verdicts(document: Document, folder: Folder, grow: bool) -> list[str]:

@@ -14,7 +14,6 @@ from aisleguard.runner.keys import CODE_VERSION, digest
 from aisleguard.storage import whole_file
 from aisleguard.stored_policy import StoredPolicy, map_difference
 from aisleguard.study import Progress
-from reports.evidence import least_shifts
 from reports.verdict import GO, NO_GO, judge, unsupervised_note
 from scenarios import limits
 from scenarios.defaults import DELIVERIES, DEPLOYED_SHIFTS
@@ -147,8 +146,7 @@ def _least_shifts(scenario: Scenario) -> int:
     evaluation = scenario.spec.evaluation
     timed = [demand for demand in scenario.demands.values() if not isinstance(demand, Saturated)]
     fewest = min((demand.expected_orders(evaluation.shift_s) for demand in timed), default=math.inf)
-    for_gates = least_shifts(scenario.spec.gates.model_dump())
-    enough = math.ceil(min(max(DEPLOYED_SHIFTS, for_gates, DELIVERIES / fewest), MOST_SHIFTS_BY_DEFAULT))
+    enough = math.ceil(min(max(DEPLOYED_SHIFTS, DELIVERIES / fewest), MOST_SHIFTS_BY_DEFAULT))
     return min(max(enough, evaluation.seeds * scenario.shifts_in("deployed")), limits.SHIFTS)
 
 

@@ -149,7 +149,7 @@ def needs_retest(approval: Entry) -> str:
     if approval.evidence is None or approval.evidence.nonstop_s is not None:
         return ""
     return (
-        "This approval rests on one-hour shifts (or the scenario's shift_s) that each began with no queue."
+        "This approval rests on one-hour shifts that each began with no queue, unless its scenario set another length."
         " A whole day may be worse. Approve the policy again to test that."
     )
 

@@ -32,6 +32,7 @@ def test_margins_retest_the_recommended_policy_slower_and_busier(site, tmp_path)
     results = publish(scenario, retest(scenario), tmp_path, "the command", retest)
     assert asked == [(1, 200, 0), (0.7, 200, 3), (1, 240, 3)]
     assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "long-runs.csv",
         "report.html",
         "results.json",
         "scenes.json",

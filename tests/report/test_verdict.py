@@ -118,8 +118,8 @@ def test_a_training_that_diverged_cannot_pass(made_up):
 
 
 def test_the_violation_bound_per_operating_hour(made_up):
-    # A hundred runs of 100 deliveries, at 100 an hour: the stake must grow by 3.1% in each, so one in 32 hours.
-    assert "one in 32 operating hours" in hourly_note(made_up(), "shortest-path")
+    # A hundred runs of 100 deliveries, at 100 an hour: the stake must grow by 3.15% in each, so one in 31.7 hours.
+    assert "one in 31 operating hours" in hourly_note(made_up(), "shortest-path")
 
 
 def test_caveats_name_only_what_was_left_unset(made_up):

@@ -39,8 +39,8 @@ def test_what_comes_with_the_program_has_no_findings(path):
         ({"robots": 10}, "crowded"),
         ({"demand": {"per_hour": 300}}, "over-capacity"),
         ({"sections": {"evaluation": {"seeds": 5, "shifts": 11}}}, "small-study"),
-        ({"demand": {"per_hour": 5}}, "small-study"),
-        ({"shift_s": 600}, "nothing-due"),
+        ({"demand": {"per_hour": 0.1}}, "small-study"),
+        ({"sections": {"evaluation": {"nonstop_s": 1800}}}, "nothing-due"),
         ({"demand": {"saturated": True}}, "no-verdict"),
     ],
 )

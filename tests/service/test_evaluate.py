@@ -222,8 +222,8 @@ def test_progress_counts_the_training_of_an_own_agent(kit, yard, tmp_path, agent
     text = kit.yard.replace("q-learning", f"slow:{agent}").replace("4000", "60")  # a shift has 2 × 10 robot-steps
     yard.write_text(text.replace("seeds = 2\nshifts = 2\nshift_s = 900", "seeds = 1\nshifts = 1\nshift_s = 10"))
     seen = []
-    run_study(load(yard), 1, None, lambda done, total: seen.append((done, total)))
-    assert seen[:2] == [(0, training + 3), (training, training + 3)] and seen[-1] == (training + 3, training + 3)
+    run_study(load(yard), 1, None, lambda done, total: seen.append(done / total))
+    assert seen[:2] == [0, training / (training + 3)] and seen[-1] == 1
 
 
 def test_a_process_holds_the_routes_of_one_simulator_and_one_agent(yard, monkeypatch):

@@ -119,10 +119,21 @@ def test_too_little_evidence_is_no_approval(kit, command, approve, tmp_path):
     assert done.returncode == 1 and "insufficient-evidence" in done.stdout and listed(command)["sites"] == []
 
 
-def test_a_growing_backlog_is_no_approval(approve, hashes, monkeypatch):
-    monkeypatch.setattr("reports.verdict.backlog_growth", lambda shifts, delays, shift_s: 0.1)
-    done = approve(hashes[0])
-    assert done.returncode == 1 and "the backlog grows" in done.stdout
+def test_a_site_that_fails_later_in_the_day_is_no_approval(kit, command, approve, tmp_path):
+    late = "[[zones]]\nrect = [2, 0, 2, 3]\nclosed = [[900, 1700]]\n"  # longer than the delay limit of 600 s
+    policy = study(command, tmp_path, kit.yard + late)
+    done = approve(policy["hash"], run="other")
+    assert (policy["success_rate"], done.returncode) == (1, 1)
+    assert "a closure cuts the way" in done.stdout
+
+
+def test_every_try_at_an_approval_meets_the_same_runs(kit, command, approve, tmp_path):
+    plain = kit.yard.replace("q-learning", "shortest-path")
+    for name, text in (("first", plain), ("second", plain.replace('"normal"', '"usual"') + "seed = 7\n")):
+        approve(study(command, tmp_path, text, name)["hash"], run=name)
+    checks = [json.loads(file.read_text()) for file in tmp_path.glob("aisleguard-data/checks/*/evidence.json")]
+    first, second = ([run["energy_wh"] for run in check["long_runs"]] for check in checks)
+    assert first == second and len(set(first)) > 60
 
 
 def test_an_agent_with_no_go_gets_no_second_chance(kit, command, approve, tmp_path):
@@ -260,7 +271,7 @@ def test_export_gives_a_router_all_that_it_needs(command, hashes, tmp_path):
     document = json.loads((tmp_path / "lanes" / "lanes.json").read_text())
     assert (document["format"], document["policy"], document["unsupervised_violations"]) == (1, hashes[1], 0)
     gate = {"x": 3, "y": 2, "x_m": 7.0, "y_m": 3.0}
-    assert document["closures"] == [{"name": "gate", "closed_s": [[300, 400]], "cells": [gate]}]
+    assert document["closures"] == [{"name": "gate", "closed_s": [[300, 400]], "repeats_s": 900, "cells": [gate]}]
 
     lanes = {((lane["from_x"], lane["from_y"]), (lane["to_x"], lane["to_y"])): lane for lane in document["lanes"]}
     assert len(lanes) == 2 * (5 * 4 + 6 * 3)
