@@ -29,10 +29,26 @@ def give_commands(world: World, supervisor: Supervisor) -> None:
         if wants_to_move and watch.placed_for == NONE and not _takes_vacant_cell(world, supervisor, index):
             _take_turn(world, supervisor, index)
     for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
-        supervisor.claimant[world.next_cell[robot.cell, robot.command]] = NONE
         leader = supervisor.watches[index].placed_for
-        robot.giving_way = leader not in (NONE, index) and is_urgent(supervisor.watches[leader])
+        world.robots[index].giving_way = leader not in (NONE, index) and is_urgent(supervisor.watches[leader])
+    for index in range(len(world.robots)):
+        robot: Robot = world.robots[index]
+        if supervisor.watches[index].guided and world.barred[robot.cell]:
+            _keep_exit_clear(world, supervisor, world.next_cell[robot.cell, robot.command])
+    for index in range(len(world.robots)):
+        robot = world.robots[index]
+        supervisor.claimant[world.next_cell[robot.cell, robot.command]] = NONE
+
+
+@helper
+def _keep_exit_clear(world: World, supervisor: Supervisor, cell: int) -> None:
+    """Nobody starts handling on the next step out of a zone from this cell. Clearing allows for one handling only."""
+    for move in range(1, MOVES):
+        onward = world.next_cell[cell, move]
+        if onward != NONE and supervisor.exit_moves[onward] < supervisor.exit_moves[cell]:
+            other = supervisor.claimant[onward] if supervisor.claimant[onward] != NONE else world.occupant[onward]
+            if other != NONE:
+                world.robots[other].giving_way = True
 
 
 @helper

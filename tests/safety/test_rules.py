@@ -145,3 +145,11 @@ def test_a_robot_at_the_mouth_of_a_dead_end_cannot_jump_the_queue_for_ever():
         picked = [order.picked_s for order in shift.warehouse.book.orders if order.picked_s]
         overtaken_by = [sum(later < time for later in picked[number:]) for number, time in enumerate(picked)]
         assert max(overtaken_by) < 2 * 4
+
+
+def test_no_handling_starts_in_the_exit_of_a_zone_while_a_robot_waits_to_leave_it():
+    # The exit is the drop of one order and the pick of the next, so one robot would stand on it from 78 s to 138 s.
+    zones = [{"rect": [0, 0, 1, 0], "closed": [[120, 200]]}]
+    site = scenario("H.B.P.H ###...D", 300, zones, robots=2, handling_s=30)
+    record = finish(begin(site, [(44, (4, 0), (2, 0)), (108, (2, 0), (6, 1))]))
+    assert (record["zone_violations"], record["delivered"]) == (0, 2)
