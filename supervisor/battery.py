@@ -29,7 +29,7 @@ class BatteryRule:
         self.recalls = self.charges_cut = 0
         self._dispatcher.may_take, self._chargers.may_book = self.may_take, self.may_book
         self._dispatcher.charging.charge_for_job = self.charge_for_job
-        self._dispatcher.charging.very_low_may_work = True
+        self._dispatcher.charging.work_down_to(reserve.waiting_wh)
         self._env.process(self._watch())
 
     @property
@@ -91,6 +91,7 @@ class BatteryRule:
             moves = self._chargers.moves_to(robot, robot.charger)
             within_reach = moves <= 2 * NEAR or (moves < math.inf and self.may_book(robot, moves))
             if within_reach and self._chargers.in_service(robot.charger):
+                self._change_to_nearer(robot, moves)
                 return
             self._chargers.join_queue(robot)
         self._dispatcher.has_work = True
@@ -102,6 +103,16 @@ class BatteryRule:
         keep_going = NEAR < moves < math.inf or (STANDOFF < moves <= NEAR and robot.waiting_cell == charger)
         robot.waiting_cell = charger if keep_going else NONE
         self._dispatcher.steer(robot)
+
+    def _change_to_nearer(self, robot: Robot, booked_moves: float) -> None:
+        """Take a charger on the way if nobody is nearer to it, or two robots could have to pass in a single lane."""
+        chargers = self._chargers
+        moves, charger = self._nearest_in_service(robot)
+        if moves > NEAR or moves >= booked_moves:
+            return
+        holder = chargers.holder.get(charger)
+        if holder is None or chargers.moves_to(holder, charger) > moves:
+            self._take(robot, charger)
 
     def _should_take(self, robot: Robot, charger: int) -> bool:
         chargers = self._chargers

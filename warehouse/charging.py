@@ -22,15 +22,21 @@ class Charging:
         self._env, self._chargers, self._robots = env, chargers, robots
         fleet = site.fleet
         self.low_wh = fleet.charge_below * fleet.battery_wh if chargers.cells else 0.0
-        self.very_low_wh = self.low_wh / 2
+        self.very_low_wh = self._clear_lead_wh = self.low_wh / 2
         self._charged_wh = fleet.charge_to * fleet.battery_wh
         self._owed_wh: dict[int, float] = {}  # by robot: the dispatcher does not end its charge short of this
         self._charges_for: dict[int, Order] = {}  # by robot
 
-        # A supervisor replaces these two with its reserve.
         self.very_low_may_work = False
         # What a robot must hold as it leaves this charger for this pick and drop: infinite if no battery is enough.
         self.charge_for_job: Callable[[int, int, int], float] = lambda charger, pick, drop: 0.0
+
+    def work_down_to(self, reserve_wh: float) -> None:
+        """Let very low robots work, as a supervisor will stop them. A large reserve lifts both levels clear of it."""
+        self.very_low_may_work = True
+        if reserve_wh + self._clear_lead_wh < self._charged_wh:
+            self.low_wh = max(self.low_wh, reserve_wh + self._clear_lead_wh)
+            self.very_low_wh = max(self.very_low_wh, reserve_wh + self._clear_lead_wh / 2)
 
     def next_level_wh(self, robot: Robot) -> float:
         """The charge below which a free robot is to be looked at again."""
@@ -69,7 +75,7 @@ class Charging:
 
     def charger_to_take_over(self, robot: Robot) -> int:
         """The nearest one whose robot can leave and is clearly fuller, or NONE."""
-        clearly_more_wh = robot.battery_wh + self.very_low_wh
+        clearly_more_wh = robot.battery_wh + self._clear_lead_wh
         held = [holder.charger for holder in self.able_to_leave() if holder.battery_wh >= clearly_more_wh]
         return self.nearest(robot, list(filter(self._chargers.in_service, held)))
 

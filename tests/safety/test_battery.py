@@ -135,3 +135,25 @@ def test_a_day_on_a_generated_floor_loses_no_order_and_no_robot(run):
     shift = supervised_shift(next(site for site in sites if not has_warning(site)), "shortest-path")
     record = finish(shift)
     assert (record["stranded"], record["zone_violations"], lost_orders(shift.warehouse)) == (0, 0, 0)
+
+
+def test_robots_go_to_charge_before_a_large_reserve_has_to_recall_them():
+    # Two repairs take 75 Wh, which is more than the 50 Wh of charge_below.
+    site = scenario("C.HH P..D", 14_400, robots=2, battery_wh=200, mtbf_s=1e9, repair_s=1800)
+    record = finish(begin(site))
+    assert record["charges"] >= 4  # each robot draws over 300 Wh, and has at most 125 Wh to spend at a time
+    assert record["recalls"] == 0
+
+
+def test_recalled_robots_swap_chargers_that_they_would_have_to_cross_for():
+    site = scenario("C.H.H.C.P.D", 100, robots=2, battery_wh=100)
+    shift = begin(site, [(99, (8, 0), (10, 0))])
+    warehouse = shift.warehouse
+    left, right = sorted(warehouse.robots, key=lambda robot: robot.cell)
+    for robot, x in ((left, 6), (right, 0)):
+        robot.battery_wh = 0.5
+        warehouse.dispatcher.send_to_charge(robot, charger=cell(site, x, 0))
+        shift.supervisor.watches["recalled"][robot.index] = True
+    shift.battery_rule._find_charger(left)
+    shift.run(ticks=10)
+    assert (left.cell, right.cell) == (cell(site, 0, 0), cell(site, 6, 0))
