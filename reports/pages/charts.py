@@ -19,7 +19,7 @@ LEARNING = {
 }
 TIMELINES = {
     "queue": ("Orders waiting or under way", ""),
-    "delay_s": ("Longest delay, by when the order came", " s"),
+    "delay_s": ("Longest delay of an order", " s"),
     "battery": ("Mean charge of the fleet", "%"),
     "lowest_battery": ("Lowest battery", "%"),
 }
