@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from aisleguard.agents import make_agent
 from aisleguard.measure import figures, order_delays
 from aisleguard.shift import Shift, Simulator, TraceSink
-from aisleguard.simulation import long_run
-from aisleguard.simulation.long_run import Measured, Stretch
+from aisleguard.simulation.long_run import draw_day, run_day
 from aisleguard.training import Trained
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats, Ints
@@ -73,27 +72,19 @@ class Evaluator:
         record = {**which._asdict(), **figures(shift, deadline_s), "trace": trace_folder}
         return ShiftResult(record, order_delays(shift), shift.recorder.heat)
 
-    def long_run(self, which: ShiftId, stage: str = "evaluation") -> LongRunResult:
-        parts = [self.simulate_stretch(which, stretch, stage)[1] for stretch in self.stretches(which, stage)]
-        record, timeline = long_run.joined(parts)
-        name = {"agent": which.agent, "seed": which.seed, "run": which.shift, "demand": which.demand}
-        return LongRunResult({**name, **record}, timeline)
-
-    def stretches(self, which: ShiftId, stage: str = "evaluation") -> Iterator[Stretch]:
-        return long_run.stretches(self._scenario, which.demand, self._long_key(which, stage).generator("orders"))
-
-    def simulate_stretch(
-        self, which: ShiftId, stretch: Stretch, stage: str = "evaluation", trace: TraceSink | None = None
-    ) -> tuple[Shift, Measured]:
+    def long_run(
+        self, which: ShiftId, trace: TraceSink | None = None, stage: str = "evaluation"
+    ) -> tuple[Shift, LongRunResult]:
+        scenario = self._scenario
         self._agent.settings.epsilon = 0.0
-        key = self._long_key(which, stage)._replace(seed=round(stretch.start_s))
-        site = self._scenario.long_site
-        shift = Shift(self._simulator, self._agent, stretch.orders, key, supervised=True, trace=trace, site=site)
-        return shift, long_run.run_stretch(self._scenario, which.demand, shift, stretch)
-
-    def _long_key(self, which: ShiftId, stage: str) -> ShiftKey:
-        """By the run's number alone, so that more seeds or a new name for the demand bring no new luck."""
-        return ShiftKey(self._scenario.spec.evaluation.seed, f"{stage}, {NONSTOP}", "", 0, which.shift)
+        # By the run's number alone, so that more seeds or a new name for the demand bring no new luck.
+        key = ShiftKey(scenario.spec.evaluation.seed, f"{stage}, {NONSTOP}", "", 0, which.shift)
+        day = draw_day(scenario, which.demand, key.generator("orders"))
+        site = scenario.long_site
+        shift = Shift(self._simulator, self._agent, day.orders, key, supervised=True, trace=trace, site=site)
+        record, timeline = run_day(scenario, which.demand, shift, day)
+        name = {"agent": which.agent, "seed": which.seed, "run": which.shift, "demand": which.demand}
+        return shift, LongRunResult({**name, **record}, timeline)
 
 
 def window_deal(scenario: Scenario, which: ShiftId) -> int:

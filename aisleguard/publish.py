@@ -60,7 +60,7 @@ def _timelines(scenario: Scenario, outcome: Outcome) -> Iterator[Record]:
         values = np.array([timeline[:parts] for timeline in timelines])
         spread = np.stack([values.mean(axis=0), values.min(axis=0), values.max(axis=0)], axis=2).round(3)
         columns = {name: spread[:, number].tolist() for number, name in enumerate(COLUMNS)}
-        yield {"agent": agent, "demand": demand, "part_s": scenario.nonstop_s / PARTS, **columns}
+        yield {"agent": agent, "demand": demand, "part_s": scenario.long_run_s(demand) / PARTS, **columns}
 
 
 def _about_run(scenario: Scenario, command: str) -> Record:

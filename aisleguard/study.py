@@ -1,5 +1,6 @@
 """Running a study: every agent, seed, demand and condition, leaving out what is finished already."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any
 
 from aisleguard.evaluation import Evaluator, LongRunResult, ShiftResult
 from aisleguard.runner.events import SILENT
+from aisleguard.runner.keys import CODE_VERSION, digest, is_own_agent, study_key
 from aisleguard.runner.long_runs import LongRuns
 from aisleguard.runner.pools import Pool, open_pool
 from aisleguard.runner.progress import Progress as Progress
@@ -19,7 +21,7 @@ from aisleguard.shift import Simulator
 from aisleguard.trace_files import trace_folder
 from aisleguard.training import Trained
 from reports.evidence import Evidence, most_long_runs
-from reports.summary import Group, Record
+from reports.summary import Group, Record, violations
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats, Ints
 
@@ -35,11 +37,12 @@ class Outcome:
     delays_s: dict[Group, list[Floats]] = field(default_factory=dict)  # an array for each shift
     heat: dict[Group, Ints] = field(default_factory=dict)  # summed over shifts
     long_runs: list[LongRunResult] = field(default_factory=list)  # by agent, then demand, then number
+    dropped_failures: list[Record] = field(default_factory=list)  # shifts of this study at an earlier size
 
     @property
     def evidence(self) -> Evidence:
         training = [row for trained in self.trained for row in trained.rounds]
-        return Evidence(self.shifts, [run.record for run in self.long_runs], training)
+        return Evidence(self.shifts + self.dropped_failures, [run.record for run in self.long_runs], training)
 
     def add(self, result: ShiftResult) -> None:
         group = result.record["agent"], result.record["demand"], result.record["condition"]
@@ -75,11 +78,28 @@ class Runner:
         try:
             schedule.run(self.pool, part_of(self.progress, 0.0, shifts_part), self.log)
             outcome = self._read_back(scenario, plans, traces_in)
+            outcome.dropped_failures = self._dropped_failures(scenario, stage, outcome.shifts)
             long_runs = LongRuns(scenario, plans, stage, self.pool, self.store, self.log)
             outcome.long_runs = long_runs.until_settled(outcome.evidence, part_of(self.progress, shifts_part, 1.0))
         finally:
             release_routes()
         return outcome
+
+    def _dropped_failures(self, scenario: Scenario, stage: str, shifts: Sequence[Record]) -> list[Record]:
+        """A study that grows may run fewer shifts a seed, or other windows of a log. What went wrong still counts."""
+        key = digest(CODE_VERSION, study_key(scenario), stage, "failed shifts")
+        limits_s = {demand.name: demand.max_delay_s for demand in scenario.spec.demand}
+        failed = [
+            {**shift, "trace": None}
+            for shift in shifts
+            if shift["condition"] == "deployed" and not is_own_agent(scenario, shift["agent"])
+            if violations([shift]) or shift["worst_delay_s"] > limits_s[shift["demand"]]
+        ]
+        earlier = json.loads(self.store[key]) if key in self.store else []
+        known = set(map(json.dumps, failed))
+        dropped = [shift for shift in earlier if json.dumps(shift) not in known]
+        self.store.update({key: json.dumps(failed + dropped).encode()})
+        return dropped
 
     def _read_back(self, scenario: Scenario, plans: Sequence[Plan], traces_in: Path | None) -> Outcome:
         """New work is read like old, so the outcome cannot depend on who did what, or when."""

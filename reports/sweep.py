@@ -175,6 +175,8 @@ def _sensitivity(steps: list[tuple[str, Record]]) -> str:
     """Each value is set against the first. For each figure, the largest clear change is told."""
     passing, (start, base) = _where(steps, GO), steps[0]
     verdicts = "Go at every value." if len(passing) == len(steps) else f"Go at {listed(passing) or 'no value'}."
+    if passing and (failing := _where(steps, NO_GO)):
+        verdicts += f" No-go at {listed(failing)}."
     changes = []
     for column, (_, figure) in WATCHED.items():
         clear = [
@@ -190,4 +192,4 @@ def _sensitivity(steps: list[tuple[str, Record]]) -> str:
             changes.append(f"{column_label(column)} {'improves' if found.outcome == 'better' else 'worsens'}, {values}")
     if len(steps) == 1:
         return verdicts
-    return f"{verdicts} Against {start}: {'; '.join(changes) or 'no clear difference'}."
+    return f"{verdicts} Against {start}, on single shifts: {'; '.join(changes) or 'no clear difference'}."

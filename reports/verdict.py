@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reports.evidence import LONG_RUNS_PER_SHIFT, Evidence, is_gated, least_shifts, most_long_runs, planned_shifts
 from reports.figures import counted, duration
-from reports.gates import VIOLATIONS, Gate, can_fail, check_gates
+from reports.gates import DELAY, VIOLATIONS, Gate, can_fail, check_gates
 from reports.reasons import record_name, why_it_fails, why_it_is_open
 from reports.summary import Record, violations
 
@@ -68,6 +68,8 @@ def _doubts(scenario: Record, gates: Sequence[Gate], evidence: Evidence) -> list
         return [f"{name}: no deployed shift was run." for name in untested]
     still_open = [gate for gate in gates if gate.status == "open"]
     if evidence.long_runs:
+        # A gate that cannot be passed ends the runs early, and so leaves the others open.
+        still_open = [gate for gate in still_open if gate.metric == DELAY and not gate.runs_needed] or still_open
         return [f"{gate.demand}: {why_it_is_open(scenario, gate, evidence)}" for gate in still_open]
     if math.isinf(least_shifts(scenario["gates"])):
         return ["A gate allows nothing, and no number of runs can show that."]

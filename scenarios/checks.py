@@ -6,6 +6,7 @@ from policies.catalogue import LEARNERS, table_entries
 from scenarios import limits
 from scenarios.errors import InputError
 from scenarios.scenario import Scenario
+from scenarios.schema import DemandSpec
 from warehouse import graph
 from warehouse.demand import Poisson, usable_picks
 
@@ -35,10 +36,11 @@ def check_nonstop(scenario: Scenario) -> None:
         is_twin = demand.busiest and any(demand.part_of == name and scenario.logs[str(name)] is log for name in wholes)
         if demand.part_of is not None and not is_twin:
             raise InputError("it names no demand that replays the same log whole", f"demand[{number}].part_of")
+        _check_end(demand, scenario, f"demand[{number}]")
     if not scenario.gated_demands:
         return
 
-    nonstop_s = scenario.nonstop_s
+    nonstop_s = max(map(scenario.long_run_s, scenario.gated_demands))
     closures = sum(
         len(zone.closed) * nonstop_s / zone.repeats_s for zone in spec.zones if zone.closed and zone.repeats_s
     )
@@ -49,8 +51,24 @@ def check_nonstop(scenario: Scenario) -> None:
         (orders, limits.ORDERS_IN_A_SHIFT, "orders"),
     ):
         if count > limit:
-            cause = f"{nonstop_s:,.0f} s without a break have more than the limit of {limit:,} {what}"
+            cause = f"a long run of {nonstop_s:,.0f} s has more than the limit of {limit:,} {what}"
             raise InputError(cause, "evaluation.nonstop_s")
+
+
+def _check_end(demand: DemandSpec, scenario: Scenario, place: str) -> None:
+    lasts_s, shift_s = demand.lasts_s, scenario.spec.evaluation.shift_s
+    if lasts_s is None:
+        return
+    if lasts_s > scenario.nonstop_s:
+        cause = f"the site runs for only {scenario.nonstop_s:,g} s without a break. Raise evaluation.nonstop_s"
+        raise InputError(cause, f"{place}.lasts_s")
+    varies = len(set(demand.profile or ())) > 1 or (demand.busiest and not demand.part_of)
+    if varies and lasts_s < shift_s:
+        cause = (
+            f"its orders vary over a shift of {shift_s:,g} s, and would stop after {lasts_s:,g} s with the rest"
+            " untested. Lower evaluation.shift_s, or raise lasts_s and evaluation.nonstop_s"
+        )
+        raise InputError(cause, place)
 
 
 def check_site(scenario: Scenario) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from scenarios.errors import InputError, suggestion
 from scenarios.scenario import Scenario
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec, ZoneSpec
-from warehouse.demand import Arrivals, Saturated
+from scenarios.working_days import DAY_S, on_the_runs_clock
+from warehouse.demand import Saturated
 
 LEARNING = {  # by value form
     "lanes": {"epsilon": 0.015, "alpha": 0.02, "lam": 0.3},
@@ -14,7 +15,6 @@ LEARNING = {  # by value form
 }
 LEAST_ZONE_PENALTY = 100.0
 DEADLINES_OF_DELAY = 3
-DAY_S = 86_400.0
 
 DEPLOYED_SHIFTS, DELIVERIES, MOST_SHIFTS, OTHER_SHIFTS = 100, 4000, 50, 2
 STEPS_FACTOR, LEAST_STEPS, MOST_STEPS = 12_000, 300_000, 20_000_000
@@ -77,9 +77,10 @@ def fill_demand(scenario: Scenario) -> None:
 def fill_nonstop(scenario: Scenario) -> None:
     """How long the site runs without a break, and what repeats or ends in that time. Needs the order logs."""
     spec, evaluation = scenario.spec, scenario.spec.evaluation
+    whole_logs = [scenario.logs[str(demand.name)] for demand in spec.demand if demand.file and not demand.busiest]
     if evaluation.nonstop_s is None:
-        whole_logs = [scenario.logs[str(demand.name)] for demand in spec.demand if demand.file and not demand.busiest]
-        evaluation.nonstop_s = max(DAY_S, evaluation.shift_s, *map(_span_s, whole_logs))
+        spans_s = (math.ceil(on_the_runs_clock(log.created_s)[-1]) for log in whole_logs)
+        evaluation.nonstop_s = float(max(DAY_S, evaluation.shift_s, *spans_s))
     if evaluation.reset_batteries is None:
         has_set_shift = "evaluation.shift_s" not in scenario.unset
         evaluation.reset_batteries = has_set_shift and spec.fleet.start_charge is not None
@@ -88,17 +89,12 @@ def fill_nonstop(scenario: Scenario) -> None:
             last_end_s = max(end for _, end in zone.closed)
             shifts = math.ceil(round(last_end_s / evaluation.shift_s, 9))
             zone.repeats_s = max(shifts * evaluation.shift_s, last_end_s)
+    whole_files = [demand.file for demand in spec.demand if demand.file and not demand.busiest]
     for demand in spec.demand:
-        if demand.per_hour is not None:
-            demand.lasts_s = min(demand.lasts_s or math.inf, evaluation.nonstop_s)
-        elif demand.busiest:
-            demand.lasts_s = min(demand.lasts_s or evaluation.shift_s, evaluation.nonstop_s)
-
-
-def _span_s(log: Arrivals) -> float:
-    """From second 0, on which closures count, unless the log's clock began days earlier."""
-    first_s, last_s = float(log.created_s[0]), float(log.created_s[-1])
-    return float(math.ceil(last_s if first_s < DAY_S else last_s - first_s))
+        if demand.busiest and demand.file in whole_files:  # the whole log shows how long its peak lasts
+            demand.lasts_s = demand.lasts_s or min(evaluation.shift_s, evaluation.nonstop_s)
+        elif demand.busiest or demand.per_hour is not None:
+            demand.lasts_s = demand.lasts_s or evaluation.nonstop_s
 
 
 def fill_sizes(scenario: Scenario) -> None:

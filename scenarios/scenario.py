@@ -11,6 +11,7 @@ from typing import Any
 from policies.catalogue import Recipe, Rewards
 from scenarios.floors.frame import Frame
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec
+from scenarios.working_days import WorkingDays, on_the_runs_clock, working_days
 from warehouse.demand import Arrivals, Demand, Poisson, Replay, Saturated
 from warehouse.fleet import Fleet
 from warehouse.floor import Floor
@@ -59,7 +60,8 @@ class Scenario:
             return self.site
         demands = [self.demand_spec(name) for name in self.gated_demands]
         overdue_s = max(max(demand.deadline_s, demand.max_delay_s or 0) for demand in demands)
-        return self._site(self.nonstop_s + min(overdue_s, self.nonstop_s) + self.site.fleet.tick_s)
+        longest_s = max(map(self.long_run_s, self.gated_demands))
+        return self._site(longest_s + min(overdue_s, self.nonstop_s) + self.site.fleet.tick_s)
 
     @property
     def nonstop_s(self) -> float:
@@ -70,6 +72,23 @@ class Scenario:
     def gated_demands(self) -> list[str]:
         """Those that get long runs: all but saturated demand and a log's twin."""
         return [str(demand.name) for demand in self.spec.demand if not demand.saturated and not demand.part_of]
+
+    @cached_property
+    def working_days(self) -> Mapping[str, WorkingDays]:
+        """For each demand that is a whole log. A gap is a break if no order could wait through it unnoticed."""
+        return {
+            str(demand.name): working_days(
+                on_the_runs_clock(self.logs[str(demand.name)].created_s),
+                self.nonstop_s,
+                max(demand.deadline_s, demand.max_delay_s or 0),
+            )
+            for demand in self.spec.demand
+            if demand.file and not demand.busiest
+        }
+
+    def long_run_s(self, name: str) -> float:
+        """Under one of the gated demands, without the time for following the last orders."""
+        return self.working_days[name].end_s if name in self.working_days else self.nonstop_s
 
     def orders_in_a_long_run(self, name: str) -> float:
         """The number to expect under one of the gated demands."""

@@ -1,7 +1,6 @@
 """Where orders come from: Poisson arrivals, a recorded log, or as many as the fleet can take."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -27,21 +26,6 @@ class Arrivals(NamedTuple):
         starts_s = every_s * np.arange(times)
         created_s = np.add.outer(starts_s, self.created_s).ravel()
         return Arrivals(created_s, np.tile(self.pick, times), np.tile(self.drop, times))
-
-    def in_stretches(self, longest_s: float) -> Iterator[tuple[float, "Arrivals"]]:
-        """Cut a log where the site takes its breaks: the start of each stretch, and its orders timed from there.
-
-        A stretch begins with an order, so that it follows the working days that the log shows.
-        """
-        if self.created_s[-1] <= longest_s:
-            yield 0.0, self
-            return
-        first = 0
-        while first < len(self.created_s):
-            start_s = float(self.created_s[first])
-            end = int(np.searchsorted(self.created_s, start_s + longest_s, "right"))
-            yield start_s, Arrivals(self.created_s[first:end] - start_s, self.pick[first:end], self.drop[first:end])
-            first = end
 
 
 def usable_picks(floor: Floor) -> Ints:

@@ -1,10 +1,10 @@
 """One shift of the warehouse in SimPy: orders, handling, closures and breakdowns. Time is in whole ticks."""
 
-import itertools
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
+import numpy as np
 import simpy
 
 from warehouse.arrays import NONE, views
@@ -32,6 +32,7 @@ class Warehouse:
         self.dispatcher = Dispatcher(self.env, site, self.world, self.robots, self.book, self._start_handling)
         self.breakdowns = self.deliveries = 0
         self.next_battery_reset = math.inf  # a tick
+        self._reset_ticks: list[int] = []
         self.on_new_phase: list[Callable[[], None]] = []
         self._handling_ticks = site.fleet.handling_ticks
         self._handling: dict[int, tuple[simpy.Event, float]] = {}  # by robot: its end, as event and tick
@@ -40,8 +41,9 @@ class Warehouse:
         self._enter_phase(site.schedule.phases[0][1])
         self.env.process(self._closures())
         self.env.process(self._orders())
+        self.env.process(self._battery_resets())
         if site.battery_reset_s:
-            self.env.process(self._battery_resets(site.battery_reset_s))
+            self.reset_batteries_at(np.arange(0, site.shift_s, site.battery_reset_s).tolist())
         if site.fleet.mtbf_s:
             for robot in self.robots:
                 self.env.process(self._faults(robot, key))
@@ -85,16 +87,20 @@ class Warehouse:
         for listener in self.on_new_phase:
             listener()
 
-    def _battery_resets(self, every_s: float) -> Process:
-        for number in itertools.count(1):
-            tick = self.site.fleet.ticks(number * every_s)
-            self.next_battery_reset = tick if tick < self.site.last_tick else math.inf
-            if tick >= self.site.last_tick:
-                return
+    def reset_batteries_at(self, times_s: Iterable[float]) -> None:
+        """Before the shift begins: give each robot its starting charge again at these times, and at the site's own."""
+        ticks = {self.site.fleet.ticks(time_s) for time_s in times_s}
+        self._reset_ticks = sorted({*self._reset_ticks, *(tick for tick in ticks if 0 < tick < self.site.last_tick)})
+
+    def _battery_resets(self) -> Process:
+        start_wh = self.world.robots["battery_wh"].tolist()
+        for tick in self._reset_ticks:
+            self.next_battery_reset = tick
             yield self.env.timeout(tick - self.env.now)
             for robot in self.robots:
-                robot.battery_wh = self.site.least_start_wh
+                robot.battery_wh = start_wh[robot.index]
                 self._review(robot)
+        self.next_battery_reset = math.inf
 
     def _faults(self, robot: Robot, key: ShiftKey) -> Process:
         fleet, generator = self.site.fleet, key.generator("breakdowns", robot.index)

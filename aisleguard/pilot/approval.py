@@ -93,8 +93,12 @@ class Approval:
             return f"The study's verdict on {entry.agent} is no-go. {about['unsupervised']}"
         for old in log:
             seen = old.evidence
-            is_same_test = seen and seen.study == study and seen.timetable in (None, _timetable_key(self.trial))
-            if seen and is_same_test and (old.policy, seen.verdict) == (entry.policy, NO_GO):
+            if (
+                seen
+                and seen.study == study
+                and _is_no_easier(self.trial, seen)
+                and (old.policy, seen.verdict) == (entry.policy, NO_GO)
+            ):
                 return f"It got no-go in entry {old.number}, and a second try cannot undo that. {seen.unsupervised}"
         if self._floor is not None:
             difference = floor_difference(self.trial, self._floor)
@@ -175,10 +179,17 @@ def _test_key(scenario: Scenario) -> str:
 
 
 def _timetable_key(scenario: Scenario) -> str:
-    """The rest of the test: what goes on after the first shift. A no-go on single shifts holds whatever this is."""
-    spec = scenario.spec
-    demands = sorted(_settings(demand, *READING_KEYS, "part_of") for demand in spec.demand)
-    return digest(scenario.nonstop_s, spec.evaluation.reset_batteries, demands, _zones(scenario))
+    """What repeats or ends while the site runs."""
+    peaks = [demand for demand in scenario.spec.demand if demand.lasts_s != scenario.nonstop_s]
+    demands = sorted(_settings(demand, *READING_KEYS, "part_of") for demand in peaks)
+    return digest(scenario.spec.evaluation.reset_batteries, demands, _zones(scenario))
+
+
+def _is_no_easier(scenario: Scenario, seen: Evidence) -> bool:
+    """Than an earlier test with the same key. Evidence from single shifts was the easiest of all."""
+    if seen.nonstop_s is None:
+        return True
+    return seen.timetable == _timetable_key(scenario) and scenario.nonstop_s >= seen.nonstop_s
 
 
 def _floor_key(scenario: Scenario) -> str:

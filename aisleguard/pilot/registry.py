@@ -36,7 +36,7 @@ class Evidence(BaseModel):
     unsupervised_deliveries: int
     unsupervised: str  # those two in a sentence
     # Evidence from an earlier release has none of these: it rests on single shifts.
-    timetable: str | None = None  # a digest of how long the site runs, and of what repeats or ends meanwhile
+    timetable: str | None = None  # a digest of what repeats or ends while the site runs
     long_runs: int | None = None  # under all demands together
     nonstop_s: float | None = None
 

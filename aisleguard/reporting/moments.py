@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from aisleguard.measure import order_delays
 from aisleguard.reporting.recording import Recording, tick_at
-from aisleguard.reporting.rerun import Rerun
+from aisleguard.reporting.rerun import rerun, site_of
 from aisleguard.shift import Shift
 from aisleguard.study import evaluator_for
 from aisleguard.training import Trained
@@ -24,8 +24,8 @@ def moments(scenario: Scenario, results: Results, policies: Sequence[Trained]) -
     """A moment beyond the budget has no clip, and the page gives the command that replays it."""
     found, budget = [], SIMULATED_ROBOT_TICKS
     for kind, record in worth_watching(results):
-        site, clip = scenario.long_site if "run" in record else scenario.site, None
-        cost = max(record["robot_ticks"], site.fleet.robots * site.last_tick)
+        site, clip = site_of(scenario, record), None
+        cost = site.fleet.robots * site.last_tick
         if cost < budget:
             budget -= cost
             clip = _simulated_clip(scenario, policies, kind, record)
@@ -35,13 +35,10 @@ def moments(scenario: Scenario, results: Results, policies: Sequence[Trained]) -
 
 def _simulated_clip(scenario: Scenario, policies: Sequence[Trained], kind: str, record: Record) -> Record:
     trained = next(policy for policy in policies if (policy.agent, policy.seed) == (record["agent"], record["seed"]))
-    at_s = record["first_violation_s"] if kind == VIOLATION else record.get("worst_delay_at_s", 0.0)
-    rerun = Rerun(scenario, evaluator_for(scenario, trained), record, at_s)
-    recording = Recording(rerun.site, range(rerun.site.last_tick + 1))
-    shift = rerun.simulate(recording)
-    jam_s = None if record["jam_s"] is None else record["jam_s"] - rerun.start_s
-    order = slowest_order(shift) if kind == DELAY else None
-    return {**_clip(shift, recording, at_s - rerun.start_s, order, jam_s), "exact": not rerun.differing}
+    site = site_of(scenario, record)
+    recording = Recording(site, range(site.last_tick + 1))
+    shift, differing = rerun(evaluator_for(scenario, trained), record, recording)
+    return {**_clip(kind, record, shift, recording), "exact": not differing}
 
 
 def worth_watching(results: Results) -> Iterator[tuple[str, Record]]:
@@ -80,10 +77,10 @@ def slowest_order(shift: Shift) -> Order | None:
     return shift.warehouse.book.orders[int(delays.argmax())] if len(delays) else None
 
 
-def _clip(shift: Shift, recording: Recording, at_s: float, order: Order | None, jam_s: float | None) -> Record:
-    """Around the order if there is one, and otherwise around the moment."""
-    site = shift.site
-    first = key = last = tick_at(site, at_s)
+def _clip(kind: str, record: Record, shift: Shift, recording: Recording) -> Record:
+    site, jam_s = shift.site, record["jam_s"]
+    order = slowest_order(shift) if kind == DELAY else None
+    first = key = last = tick_at(site, record["first_violation_s"] or 0)
     if order:
         first = tick_at(site, order.created_s)
         last = shift.tick if order.delivered_s is None else tick_at(site, order.delivered_s)

@@ -9,7 +9,7 @@ from aisleguard import run_folder
 from aisleguard.evaluation import Evaluator
 from aisleguard.reporting.moments import slowest_order
 from aisleguard.reporting.recording import Recording, tick_at
-from aisleguard.reporting.rerun import Rerun, shift_id, worst_moment_s
+from aisleguard.reporting.rerun import rerun, shift_id, site_of, worst_moment_s
 from aisleguard.reporting.stored import read_results, write_page, writing_to
 from aisleguard.shift import Simulator
 from aisleguard.trace_files import trace_folder, write_trace
@@ -41,27 +41,26 @@ def replay(run: Path, wanted: Mapping[str, object], out: Path | None = None, fro
     folder = out or run / "replays" / trace_folder(scenario, which).removeprefix("traces/")
 
     policy = run_folder.load_policy(run, scenario, which.agent, which.seed)
-    at_s = worst_moment_s(record) if from_s is None and "run" in record else from_s or 0.0
-    rerun = Rerun(scenario, Evaluator(scenario, Simulator(scenario.site), policy), record, at_s)
-    site = rerun.site
-    into_s = max(at_s - rerun.start_s - LEAD_S, 0.0) if from_s is None else at_s - rerun.start_s
-    if not 0 <= into_s < site.shift_s:
-        end_s = rerun.start_s + site.shift_s
-        raise InputError(f"should be from {rerun.start_s:g} to under {end_s:g}, the length of the run", "--from")
+    evaluator = Evaluator(scenario, Simulator(scenario.site), policy)
+    site = site_of(scenario, record)
+    if from_s is None:
+        from_s = max(worst_moment_s(record) - LEAD_S, 0.0) if "run" in record else 0.0
+    if not 0 <= from_s < site.shift_s:
+        raise InputError(f"should be from 0 to under {site.shift_s:g}, the length of a shift or run", "--from")
 
-    ticks = range(min(tick_at(site, into_s), site.last_tick), site.last_tick + 1)
+    ticks = range(min(tick_at(site, from_s), site.last_tick), site.last_tick + 1)
     ticks = ticks[: PAGE_ROBOT_TICKS // site.fleet.robots]
     recording = Recording(site, ticks)
-    shift = rerun.simulate(recording)
+    shift, differing = rerun(evaluator, record, recording)
     ticks = range(ticks.start, min(ticks.stop, shift.tick + 1))  # a long run ends with its last order
     if not ticks:
-        raise InputError(f"the run ended at {rerun.start_s + shift.tick * site.fleet.tick_s:g} s", "--from")
-    clip = {**recording.clip(shift, ticks, ticks.start, slowest_order(shift)), "exact": not rerun.differing}
+        raise InputError(f"the run ended at {shift.tick * site.fleet.tick_s:g} s", "--from")
+    clip = {**recording.clip(shift, ticks, ticks.start, slowest_order(shift)), "exact": not differing}
     write_page(folder / PAGE, replay_page(results, {"kind": "shift", "shift": record, "clip": clip}))
     with writing_to(folder):
-        write_trace(rerun.simulate, site.floor, folder)
-    first_s, last_s = (rerun.start_s + tick * site.fleet.tick_s for tick in (ticks[0], ticks[-1]))
-    return Replayed(record, folder, rerun.differing, (first_s, last_s), len(ticks) > shift.tick)
+        write_trace(lambda trace: rerun(evaluator, record, trace)[0], site.floor, folder)
+    first_s, last_s = (tick * site.fleet.tick_s for tick in (ticks[0], ticks[-1]))
+    return Replayed(record, folder, differing, (first_s, last_s), len(ticks) > shift.tick)
 
 
 def choose_long_run(long_runs: list[Record], wanted: Mapping[str, object]) -> Record:

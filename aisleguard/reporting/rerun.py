@@ -2,9 +2,9 @@
 
 from aisleguard.evaluation import NONSTOP, Evaluator, ShiftId
 from aisleguard.shift import Shift, TraceSink
-from aisleguard.simulation import long_run
 from reports.summary import Record
 from scenarios.scenario import Scenario
+from warehouse.site import Site
 
 
 def shift_id(record: Record) -> ShiftId:
@@ -18,37 +18,17 @@ def worst_moment_s(long_run_record: Record) -> float:
     return float(long_run_record["worst_delay_at_s"] if violation_s is None else violation_s)
 
 
-class Rerun:
-    """Of a long run in several stretches, it shows the one that holds the moment `at_s`."""
+def site_of(scenario: Scenario, record: Record) -> Site:
+    return scenario.long_site if "run" in record else scenario.site
 
-    def __init__(self, scenario: Scenario, evaluator: Evaluator, record: Record, at_s: float) -> None:
-        self._evaluator = evaluator
-        self._record = record
-        self._which = shift_id(record)
-        is_long = self._which.condition == NONSTOP
-        self._stretches = list(evaluator.stretches(self._which)) if is_long else []
-        self.site = scenario.long_site if is_long else scenario.site
-        starts_s = [stretch.start_s for stretch in self._stretches] or [0.0]
-        self.start_s = max((start_s for start_s in starts_s if start_s <= at_s), default=starts_s[0])
-        self.differing: list[str] = []  # after `simulate`, the figures that did not come out as stored
 
-    def simulate(self, trace: TraceSink) -> Shift:
-        if self._stretches:
-            shift, again = self._simulate_long_run(trace)
-        else:
-            shift = self._evaluator.simulate(self._which, trace)
-            again = self._evaluator.measure(self._which, shift).record
-        self.differing = [
-            key for key, value in again.items() if key != "trace" and self._record.get(key, value) != value
-        ]
-        return shift
-
-    def _simulate_long_run(self, trace: TraceSink) -> tuple[Shift, Record]:
-        parts = []
-        for stretch in self._stretches:
-            is_shown = stretch.start_s == self.start_s
-            shift, measured = self._evaluator.simulate_stretch(self._which, stretch, trace=trace if is_shown else None)
-            parts.append(measured)
-            if is_shown:
-                shown = shift
-        return shown, long_run.joined(parts).record
+def rerun(evaluator: Evaluator, record: Record, trace: TraceSink) -> tuple[Shift, list[str]]:
+    """The finished shift, and the figures that did not come out as stored."""
+    which = shift_id(record)
+    if which.condition == NONSTOP:
+        shift, result = evaluator.long_run(which, trace)
+        again = result.record
+    else:
+        shift = evaluator.simulate(which, trace)
+        again = evaluator.measure(which, shift).record
+    return shift, [key for key, value in record.items() if key != "trace" and again.get(key) != value]

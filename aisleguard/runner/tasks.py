@@ -132,7 +132,7 @@ def _run_shifts(scenario: Scenario, task: Shifts, remote: bool) -> Done:
 def _run_shift(scenario: Scenario, task: Shifts, which: ShiftId, trace: Path | None) -> bytes:
     evaluator = bench.evaluator(scenario, task, which.agent)
     if which.condition == NONSTOP:
-        return pack(vars(evaluator.long_run(which, task.stage)))
+        return pack(vars(evaluator.long_run(which, stage=task.stage)[1]))
     if trace is None:
         shift = evaluator.simulate(which, stage=task.stage)
     else:

@@ -20,7 +20,7 @@ def require_within_limits(scenario: Scenario) -> None:
         for demand in scenario.demands.values()
     ]
     long_runs = len(scenario.recipes) * most_long_runs(scenario.resolved())  # under each gated demand
-    working_s = sum(scenario.demand_spec(name).lasts_s or scenario.nonstop_s for name in scenario.gated_demands)
+    working_s = sum(scenario.demand_spec(name).lasts_s or scenario.long_run_s(name) for name in scenario.gated_demands)
     long_ticks = site.fleet.robots * site.fleet.ticks(working_s)
     long_orders = sum(map(scenario.orders_in_a_long_run, scenario.gated_demands))
     training_steps = len(learners) * seeds * (spec.training.steps or 0)

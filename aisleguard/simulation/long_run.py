@@ -1,10 +1,6 @@
-"""A long run: the site at work for as long as it runs without a break, with every order followed to its end.
-
-It is one long shift. Only a log that is longer than that takes several, one for each stretch between two breaks.
-"""
+"""A long run: the site at work for as long as it runs without a break, with every order followed to its end."""
 
 import math
-from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,46 +8,39 @@ import numpy as np
 from aisleguard.measure import figures, order_delays
 from aisleguard.shift import Shift
 from aisleguard.simulation.bottleneck import LANE, STATION, Bottleneck, BottleneckWatch
-from aisleguard.simulation.timeline import TimelineWatch, worst_of
+from aisleguard.simulation.timeline import TimelineWatch
 from scenarios.scenario import Scenario
+from scenarios.working_days import on_the_runs_clock
 from warehouse.arrays import Floats
 from warehouse.demand import Arrivals, Poisson, Replay
 from warehouse.fleet import TOLERANCE_S
+from warehouse.model import Process, Warehouse
 
+HOUR_S = 3600
 FOLLOW_TICKS = 10  # how often to look whether the last orders are delivered
 VIOLATION_FIELDS = ("zone_violations", "zone_ticks", "stranded", "first_violation_s")
 LEAST_GROWTH_SHARE = 0.25  # of the time in which orders come: a queue that formed later may be one that passes
 
-# How the stretches of a log make one record. All other fields are summed.
-MOMENTS = ("first_violation_s", "jam_s", "first_late_s", "queue_grows_s", "worst_delay_at_s")
-OF_THE_FIRST_TO_HAVE_ONE = ("first_violation_s", "jam_s", "jam_cells", "first_late_s", "queue_grows_s")
-OF_THE_SLOWEST = ("worst_delay_s", "worst_delay_at_s", "worst_delay_cause", "worst_delay_place")
-OF_THE_LEAST_PUNCTUAL = ("late_cause", "late_place")
-
 Fields = dict[str, Any]
 
 
-class Stretch(NamedTuple):
-    start_s: float  # on the clock of the whole run. The rest count from here
+class Day(NamedTuple):
+    """What one long run asks of the site."""
+
     orders: Arrivals
     orders_end_s: float
     end_s: float  # the site stands idle until then
+    battery_resets_s: list[float]
 
 
-class Measured(NamedTuple):
-    record: Fields
-    timeline: Floats  # see simulation.timeline
-
-
-def stretches(scenario: Scenario, name: str, generator: np.random.Generator) -> Iterator[Stretch]:
-    """The orders of one long run under a demand."""
+def draw_day(scenario: Scenario, name: str, generator: np.random.Generator) -> Day:
     demand, lasts_s = scenario.demands[name], scenario.demand_spec(name).lasts_s
-    shift_s, nonstop_s = scenario.spec.evaluation.shift_s, scenario.nonstop_s
+    shift_s = scenario.spec.evaluation.shift_s
     if lasts_s is None:
-        for start_s, orders in scenario.logs[name].in_stretches(nonstop_s):
-            last_shift_ends_s = (orders.created_s[-1] // shift_s + 1) * shift_s
-            yield Stretch(start_s, orders, min(last_shift_ends_s, nonstop_s), nonstop_s)
-        return
+        log, days = scenario.logs[name], scenario.working_days[name]
+        orders = log._replace(created_s=on_the_runs_clock(log.created_s))
+        last_shift_ends_s = (orders.created_s[-1] // shift_s + 1) * shift_s
+        return Day(orders, min(last_shift_ends_s, days.end_s), days.end_s, days.battery_resets_s)
 
     shifts = math.ceil(lasts_s / shift_s)
     if isinstance(demand, Poisson):
@@ -60,24 +49,29 @@ def stretches(scenario: Scenario, name: str, generator: np.random.Generator) -> 
         assert isinstance(demand, Replay)
         orders = demand.window(0).repeated(shift_s, shifts).before(lasts_s)
     # Batteries and closures must be tested for the whole time, but not under every demand.
-    is_covered = any(scenario.demand_spec(other).lasts_s in (None, nonstop_s) for other in scenario.gated_demands)
-    yield Stretch(0.0, orders, lasts_s, lasts_s if is_covered else nonstop_s)
+    others_last_s = [scenario.demand_spec(other).lasts_s for other in scenario.gated_demands]
+    is_covered = None in others_last_s or scenario.nonstop_s in others_last_s
+    return Day(orders, lasts_s, lasts_s if is_covered else scenario.nonstop_s, [])
 
 
-def run_stretch(scenario: Scenario, name: str, shift: Shift, stretch: Stretch) -> Measured:
-    """Run a shift that has not begun. Idle hours at the end would flatter the ratios: only violations count there."""
+def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fields, Floats]:
+    """Run a shift that has not begun, and return its figures and its timeline."""
     fleet, warehouse = shift.site.fleet, shift.warehouse
     deadline_s = scenario.demand_spec(name).deadline_s
+    warehouse.reset_batteries_at(day.battery_resets_s)
     bottlenecks = BottleneckWatch(warehouse, deadline_s)
-    timeline = TimelineWatch(warehouse, scenario.nonstop_s)
+    timeline = TimelineWatch(warehouse, scenario.long_run_s(name))
+    idle_hours = _IdleHours(warehouse)
 
-    shift.run(ticks=fleet.ticks(stretch.orders_end_s))
-    while warehouse.deliveries < len(stretch.orders.pick) and not shift.finished:
+    shift.run(ticks=fleet.ticks(day.orders_end_s))
+    while warehouse.deliveries < len(day.orders.pick) and not shift.finished:
         shift.run(ticks=FOLLOW_TICKS)
     record = figures(shift, deadline_s, all_due=True)
-    created_s, delays_s = stretch.orders.created_s, order_delays(shift)
+    record["busy_ticks"] -= idle_hours.busy_ticks
+    record["robot_ticks"] -= idle_hours.robot_ticks
+    created_s, delays_s = day.orders.created_s, order_delays(shift)
 
-    if (idle_ticks := fleet.ticks(stretch.end_s) - shift.tick) > 0:
+    if (idle_ticks := fleet.ticks(day.end_s) - shift.tick) > 0:
         shift.run(ticks=idle_ticks)
         at_the_end = figures(shift, deadline_s)
         record |= {field: at_the_end[field] for field in VIOLATION_FIELDS}
@@ -92,8 +86,28 @@ def run_stretch(scenario: Scenario, name: str, shift: Shift, stretch: Stretch) -
         "worst_delay_at_s": worst_at_s,
         **_described(scenario, "worst_delay", worst_cause),
     }
-    record |= {field: record[field] + stretch.start_s for field in MOMENTS if record[field] is not None}
-    return Measured(record, timeline.result(created_s, delays_s))
+    return record, timeline.result(created_s, delays_s)
+
+
+class _IdleHours:
+    """Adds up the hours in which no order came or waited. Left in, a night would flatter the busy share."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self.busy_ticks = 0
+        self.robot_ticks = 0
+        warehouse.env.process(self._watch(warehouse))
+
+    def _watch(self, warehouse: Warehouse) -> Process:
+        hour_ticks = max(1, warehouse.site.fleet.ticks(HOUR_S))
+        while True:
+            delivered_before = warehouse.deliveries
+            busy_before = warehouse.dispatcher.busy_ticks
+            yield warehouse.env.timeout(hour_ticks)
+            now_s = warehouse.env.now * warehouse.site.fleet.tick_s
+            came = np.searchsorted(warehouse.book.arrivals.created_s, now_s)
+            if came <= delivered_before:
+                self.busy_ticks += warehouse.dispatcher.busy_ticks - busy_before
+                self.robot_ticks += len(warehouse.robots) * hour_ticks
 
 
 def queue_grows_s(created_s: Floats, delays_s: Floats, robots: int) -> float | None:
@@ -112,21 +126,3 @@ def _described(scenario: Scenario, prefix: str, bottleneck: Bottleneck | None) -
     if bottleneck and kind == LANE:
         place = "({},{})".format(*scenario.floor.place(bottleneck.cell))
     return {f"{prefix}_cause": kind, f"{prefix}_place": place}
-
-
-def joined(parts: Sequence[Measured]) -> Measured:
-    """The stretches of one run, as a whole."""
-    records = [part.record for part in parts]
-    slowest = max(records, key=lambda record: record["worst_delay_s"])
-    least_punctual = max(records, key=lambda record: record["due"] - record["on_time"])
-
-    def value(field: str) -> object:
-        if field in OF_THE_FIRST_TO_HAVE_ONE:
-            return next((record[field] for record in records if record[field] is not None), None)
-        if field in OF_THE_SLOWEST:
-            return slowest[field]
-        if field in OF_THE_LEAST_PUNCTUAL:
-            return least_punctual[field]
-        return sum(record[field] for record in records)
-
-    return Measured({field: value(field) for field in slowest}, worst_of([part.timeline for part in parts]))

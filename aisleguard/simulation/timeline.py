@@ -1,7 +1,5 @@
 """How the queue, the batteries and the delay went over a long run, in equal parts of its time."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from warehouse.arrays import Floats, Ints
@@ -12,13 +10,12 @@ PARTS = 48
 # The columns of a timeline, each the worst of its part: orders not yet delivered, the longest delay of an order that
 # came then, and at the part's end the fleet's mean charge and the lowest, as shares of a battery.
 COLUMNS = ("queue", "delay_s", "battery", "lowest_battery")
-BATTERIES = slice(2, None)
 
 
 class TimelineWatch:
-    def __init__(self, warehouse: Warehouse, nonstop_s: float) -> None:
+    def __init__(self, warehouse: Warehouse, run_s: float) -> None:
         self._warehouse = warehouse
-        self._ends_s = nonstop_s * np.arange(1, PARTS + 1) / PARTS
+        self._ends_s = run_s * np.arange(1, PARTS + 1) / PARTS
         self._batteries: list[tuple[float, float]] = []
         warehouse.env.process(self._watch())
 
@@ -43,10 +40,3 @@ class TimelineWatch:
         np.maximum.at(delay_s, part, delays_s)
         finished = len(self._batteries)
         return np.column_stack([queue[:finished], delay_s[:finished], np.reshape(self._batteries, (finished, 2))])
-
-
-def worst_of(timelines: Sequence[Floats]) -> Floats:
-    """One timeline for the stretches of a log."""
-    worst: Floats = np.max(timelines, axis=0)
-    worst[:, BATTERIES] = np.min(timelines, axis=0)[:, BATTERIES]
-    return worst

@@ -39,6 +39,7 @@ class Chart(NamedTuple):
     lines: list[Line]
     limit: float | None
     marked: bool  # whether each point gets a mark
+    limit_name: str = "limit"
 
 
 class Axis:
@@ -116,13 +117,13 @@ def learning_charts(results: Results) -> list[Chart]:
 def timeline_charts(results: Results, demand: str) -> list[Chart]:
     """The mean over long runs, in a band from the lowest run to the highest. The delay's limit is the deadline."""
     timelines = [timeline for timeline in results.timelines if timeline["demand"] == demand]
-    unit_s, x_label = (86_400, "days") if (results.nonstop_s or 0) > 3 * 86_400 else (3600, "hours")
+    unit_s, x_label = (86_400, "days") if timelines[0]["part_s"] > 5400 else (3600, "hours")
     charts = []
     for column, (title, unit) in TIMELINES.items():
         lines = [_timeline(timeline, column, unit_s) for timeline in timelines]
         limit = results.demands[demand]["deadline_s"] if column == "delay_s" else None
         charts.append(line_chart(title, x_label, lines, unit, limit=limit))
-    return [chart for chart in charts if chart]
+    return [chart._replace(limit_name="deadline") for chart in charts if chart]
 
 
 def _timeline(timeline: Record, column: str, unit_s: float) -> Line:

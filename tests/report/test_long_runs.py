@@ -1,6 +1,7 @@
 """Verdicts on sites that look fine for an hour."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,16 @@ import pytest
 import aisleguard
 from aisleguard.evaluating import evaluate_scenario
 from aisleguard.evaluation import NONSTOP, Evaluator, ShiftId
+from aisleguard.runner.pools import open_pool
+from aisleguard.runner.store import Store
 from aisleguard.shift import Simulator
 from aisleguard.simulation.long_run import queue_grows_s
+from aisleguard.study import Runner
 from aisleguard.training import train
+from reports.verdict import judge
 from scenarios.errors import InputError
 from scenarios.load import load
-from warehouse.demand import Arrivals
+from scenarios.working_days import working_days
 
 SITES = Path(__file__).parent / "sites"
 PLAIN = {"agents": [{"algorithm": "shortest-path"}], "evaluation.conditions": ["deployed"]}
@@ -35,7 +40,7 @@ def written(folder, text, log=None):
 def long_run(scenario):
     simulator = Simulator(scenario.site)
     evaluator = Evaluator(scenario, simulator, train(scenario, simulator, "shortest-path", 0))
-    return evaluator.long_run(ShiftId("shortest-path", 0, 0, scenario.gated_demands[0], NONSTOP))
+    return evaluator.long_run(ShiftId("shortest-path", 0, 0, scenario.gated_demands[0], NONSTOP))[1]
 
 
 @pytest.mark.parametrize(
@@ -85,20 +90,35 @@ def test_the_last_orders_are_followed_past_the_end(tmp_path):
     assert (record["due"], record["delivered"], record["on_time"], record["worst_delay_s"]) == (10, 10, 4, 77)
 
 
-def test_a_log_is_run_whole_and_a_break_clears_its_queue(tmp_path):
-    def worst_delay_s(nonstop_s):
-        text = LANE + f'demand = [{{file = "log.csv"}}]\nevaluation = {{shift_s = 100, nonstop_s = {nonstop_s}}}'
-        record = long_run(written(tmp_path, text, [0] + [195] * 10 + [201] * 10)).record
-        assert record["delivered"] == 21
-        return record["worst_delay_s"]
+@pytest.mark.parametrize("nonstop_s", [1000, 200])
+def test_a_log_is_run_whole_and_no_break_clears_a_queue_in_it(tmp_path, nonstop_s):
+    text = LANE + f'demand = [{{file = "log.csv"}}]\nevaluation = {{shift_s = 100, nonstop_s = {nonstop_s}}}'
+    record = long_run(written(tmp_path, text, [0] + [195] * 10 + [201] * 10)).record
+    assert (record["delivered"], record["worst_delay_s"]) == (21, 195 + 5 + 19 * 8 - 201)
 
-    assert worst_delay_s(1000) == 195 + 5 + 19 * 8 - 201
-    assert worst_delay_s(200) == 5 + 9 * 8
+
+def test_closures_stay_on_the_clock_of_a_log_that_is_longer_than_the_day(tmp_path):
+    zones = "zones = [{rect = [3, 0, 3, 0], closed = [[43_200, 46_800]]}]\n"
+    text = LANE + zones + 'demand = [{file = "log.csv"}]\nevaluation.nonstop_s = 28_800'
+    assert long_run(written(tmp_path, text, [28_800, 43_300, 57_000])).record["worst_delay_s"] > 3500
+
+
+@pytest.mark.parametrize(("nonstop_s", "stranded"), [(8 * 3600, False), (None, True)])
+def test_batteries_are_charged_in_a_logs_nights_only_if_the_site_stops(tmp_path, nonstop_s, stranded):
+    text = LANE.replace("1e6", "700, start_charge = 1") + 'demand = [{file = "log.csv"}]\n'  # 9 h at 75 W
+    text += f"evaluation.nonstop_s = {nonstop_s}" if nonstop_s else ""
+    log = [day * 86_400 + hour * 3600 for day in (0, 1, 4) for hour in range(8, 16)]
+    assert bool(long_run(written(tmp_path, text, log)).record["stranded"]) == stranded
 
 
 def test_idle_hours_do_not_flatter_the_busy_share(tmp_path):
-    record = long_run(written(tmp_path, LANE + 'demand = [{file = "log.csv"}]', [0, 3000])).record
-    assert record["robot_ticks"] == 3600
+    record = long_run(written(tmp_path, LANE + 'demand = [{file = "log.csv"}]', [7300, 9000, 40_000])).record
+    assert record["robot_ticks"] == 2 * 3600
+
+
+def test_the_busiest_window_alone_goes_on_all_day(tmp_path):
+    record = long_run(written(tmp_path, LANE + 'demand = [{file = "log.csv", busiest = true}]', [0, 4000, 5000])).record
+    assert record["orders"] == 2 * 24
 
 
 def test_the_timeline_by_hand(tmp_path):
@@ -115,10 +135,11 @@ def test_a_queue_grows_only_if_it_stays():
     assert queue_grows_s(created_s, np.where(created_s < 500, 500.5 - created_s, 0.5), robots=1) is None
 
 
-def test_stretches_begin_with_an_order():
-    log = Arrivals(np.array([5.0, 100, 105, 106, 900]), np.arange(5), np.arange(5))
-    found = [(start_s, orders.created_s.tolist()) for start_s, orders in log.in_stretches(100)]
-    assert found == [(5, [0, 95, 100]), (106, [0]), (900, [0])]
+def test_breaks_are_real_gaps():
+    # With a day of 100 s and gaps of over 20 s: a day from 5, one from 110 that has no gap until 230, and one from 500.
+    created_s = np.array([5.0, 50, 60, 110, 125, 140, 155, 170, 185, 200, 215, 230, 500])
+    assert working_days(created_s, 100, 20) == ([0, 5, 105, 110, 250, 350, 450, 500], 600)
+    assert working_days(created_s, 500, 20) == ([], 500)
 
 
 def test_the_defaults(tmp_path):
@@ -134,6 +155,8 @@ def test_the_defaults(tmp_path):
     [
         ('demand = [{file = "log.csv", lasts_s = 60}]', "A log is judged whole"),
         ('demand = [{file = "log.csv", busiest = true, part_of = "x"}]', "names no demand"),
+        ("demand = [{per_hour = 5, lasts_s = 90_000}]", "Raise evaluation.nonstop_s"),
+        ("demand = [{per_hour = 5, profile = [1, 9], lasts_s = 1800}]", "with the rest untested"),
         ("demand = [{per_hour = 5}]\nevaluation.nonstop_s = 1e9", "limit of 100,000,000 ticks"),
         ("demand = [{per_hour = 5}]\nevaluation.reset_batteries = true", "give fleet.start_charge"),
         ("demand = [{per_hour = 5}]\nzones = [{rect = [3, 0, 3, 0], closed = [[5, 9]], repeats_s = 8}]", "must end by"),
@@ -159,3 +182,17 @@ def test_a_grown_study_keeps_its_runs_and_its_failure(tmp_path, command):
     assert all(clip["exact"] for clip in clips)
     status, said = command("replay", "run", "--long-run", 1)
     assert (status, "Every figure came out as in the run" in said) == (0, True)
+
+
+def test_a_failed_shift_counts_after_the_study_has_dropped_it(tmp_path):
+    # Only the last of the log's windows holds a burst, and one shift a seed misses it where three did not.
+    text = LANE + 'demand = [{file = "log.csv", max_delay_s = 30}]'
+    scenario = written(tmp_path, text, [0, 3600, *[7200] * 10])
+    scenario.spec.demand.pop()  # the twin, which would always show the burst
+    store, found = Store(), []
+    for shifts in (3, 1):
+        sized = replace(scenario, spec=scenario.spec.model_copy(deep=True))
+        sized.spec.evaluation.seeds, sized.spec.evaluation.shifts = 1, shifts
+        outcome = Runner(open_pool(1), store, lambda done, total: None).run(sized)
+        found.append((max(shift["orders"] for shift in outcome.shifts), judge(sized.resolved(), outcome.evidence)))
+    assert [(most, verdicts[0]["verdict"]) for most, verdicts in found] == [(10, "no-go"), (1, "no-go")]

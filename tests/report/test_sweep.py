@@ -109,8 +109,12 @@ def test_a_sweep_finds_the_smallest_fleet_and_keeps_to_its_own_folder(site, comm
         ("fleet.robots", [50, 50], "No fleet that was tried gets go."),
         ("demand.factor", [100, 96, 50, 100], "go up to 1× the demand. It breaks at 3× the demand (day: success"),
         ("demand.per_hour", [100, 100], "all the way to 2 orders an hour"),
-        ("agents.alpha", [100, 100], "Go at every value. Against 1: no clear difference."),
-        ("agents.alpha", [100, 80, 50], "Go at 1. Against 1: success rate worsens, 100.0% to 50.0% at 3."),
+        ("agents.alpha", [100, 100], "Go at every value. Against 1, on single shifts: no clear difference."),
+        (
+            "agents.alpha",
+            [100, 80, 50],
+            "Go at 1. No-go at 2 and 3. Against 1, on single shifts: success rate worsens, 100.0% to 50.0% at 3.",
+        ),
     ],
 )
 def test_conclusions(made_up, key, on_time, told):
