@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from aisleguard.envs.registration import register_with_gymnasium
 
 if TYPE_CHECKING:
+    from aisleguard.checks.reward_audit import audit_reward
     from aisleguard.envs.fleet import parallel_env as parallel_env
-    from aisleguard.evaluating import evaluate
-    from aisleguard.learning.control import learn
-    from aisleguard.learning.prediction import predict
-    from aisleguard.learning.values import DivergenceError
+    from aisleguard.envs.solving import solve
     from aisleguard.own_agents.view import Outcome, View
-    from aisleguard.reward_audit import audit_reward
-    from aisleguard.solving import solve
+    from aisleguard.study.evaluate import evaluate
+    from policies.methods.control import learn
+    from policies.methods.prediction import predict
+    from policies.methods.values import DivergenceError
     from reports.results import Results
-    from scenarios.errors import InputError
+    from warehouse.errors import InputError
 
 # `parallel_env` is left out: it needs an optional package.
 __all__ = ["DivergenceError", "InputError", "Outcome", "Results", "View"]
@@ -23,17 +23,17 @@ __all__ += ["audit_reward", "evaluate", "learn", "predict", "solve"]
 
 # Imported on first use, so that commands which simulate nothing do not wait for the compiler.
 _HOMES = {
-    "DivergenceError": "aisleguard.learning.values",
-    "InputError": "scenarios.errors",
+    "DivergenceError": "policies.methods.values",
+    "InputError": "warehouse.errors",
     "Outcome": "aisleguard.own_agents.view",
     "Results": "reports.results",
     "View": "aisleguard.own_agents.view",
-    "audit_reward": "aisleguard.reward_audit",
-    "evaluate": "aisleguard.evaluating",
-    "learn": "aisleguard.learning.control",
+    "audit_reward": "aisleguard.checks.reward_audit",
+    "evaluate": "aisleguard.study.evaluate",
+    "learn": "policies.methods.control",
     "parallel_env": "aisleguard.envs.fleet",
-    "predict": "aisleguard.learning.prediction",
-    "solve": "aisleguard.solving",
+    "predict": "policies.methods.prediction",
+    "solve": "aisleguard.envs.solving",
 }
 
 register_with_gymnasium()

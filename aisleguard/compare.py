@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from aisleguard.reporting.stored import read_results, run_folder_of
+from aisleguard.runs.result_files import read_results, run_folder_of
 from reports.comparison import compare
 from reports.pages import render
 from reports.summary import Record

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aisleguard.study import run_study
+from aisleguard.study.running import run_study
 from benchmarks.public_floors import MISSION_LEARNERS, build, dead_ends, free_cells
 from reports.summary import summarise
 from scenarios.load import load
@@ -21,7 +21,7 @@ EVALUATION = {"seeds": 10, "shifts": 1, "conditions": ["deployed"]}
 
 def summary(scenario: Scenario) -> list[dict]:
     outcome = run_study(scenario, None, None, lambda done, total: None)
-    return summarise(outcome.shifts, outcome.delays_s, scenario.site.shift_s)
+    return summarise(outcome.shifts, outcome.delays_s, scenario.site.duration_s)
 
 
 def at_half_capacity(name: str) -> Scenario:
@@ -35,7 +35,7 @@ def at_half_capacity(name: str) -> Scenario:
 
 
 def scenarios() -> Iterator[Scenario]:
-    for case in sorted((Path(__file__).parents[1] / "tests/safety/cases").glob("*.toml")):
+    for case in sorted((Path(__file__).parents[1] / "tests/supervisor/cases").glob("*.toml")):
         yield load(case, {"agents": AGENTS, "evaluation": EVALUATION})
     yield from map(at_half_capacity, ("room-32-32-4", "maze-32-32-2"))
 

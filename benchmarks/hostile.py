@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from aisleguard.shift import Shift, Simulator, TraceSink
-from policies.agent import Agent
+from aisleguard.simulation.shift import Shift, Simulator, TraceSink
+from policies.fleet.agent import Agent
 from scenarios.scenario import Scenario
 from warehouse import graph
 from warehouse.arrays import NONE, Floats, Ints

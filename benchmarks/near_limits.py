@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from aisleguard.shift import Shift, Simulator
-from policies.agent import Agent
+from aisleguard.simulation.shift import Shift, Simulator
+from policies.fleet.agent import Agent
 from scenarios.files import Folder
 from scenarios.load import resolve
 from warehouse.streams import ShiftKey

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from scenarios.errors import InputError
 from scenarios.files import Folder
 from scenarios.load import resolve
 from scenarios.scenario import Scenario
+from warehouse.errors import InputError
 
 Grid = NDArray[np.str_]
 Random = np.random.Generator

@@ -10,11 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from aisleguard.evaluation import Evaluator, shifts_of
-from aisleguard.shift import Simulator
-from aisleguard.trace_files import simulate_traced
-from aisleguard.training import train
-from aisleguard.warm_up import compile_kernels
+from aisleguard.runs.trace_files import simulate_traced
+from aisleguard.simulation.evaluator import Evaluator, shifts_of
+from aisleguard.simulation.shift import Simulator
+from aisleguard.simulation.training import train
+from aisleguard.simulation.warm_up import compile_kernels
 from benchmarks.public_floors import goals_per_step, shared
 from scenarios.files import Folder
 from scenarios.load import load, resolve

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import httpx
 
-from aisleguard.evaluation import Evaluator, shifts_of
-from aisleguard.runner.store import Store, pack, unpack
-from aisleguard.shift import Simulator
-from aisleguard.training import train
-from aisleguard.warm_up import compile_kernels
+from aisleguard.runs.work_store import Store, pack, unpack
+from aisleguard.simulation.evaluator import Evaluator, shifts_of
+from aisleguard.simulation.shift import Simulator
+from aisleguard.simulation.training import train
+from aisleguard.simulation.warm_up import compile_kernels
 from scenarios.builtins import DEFAULT
 from scenarios.load import load
 

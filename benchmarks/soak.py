@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 import joblib
 
 from aisleguard.checks.findings import findings
-from aisleguard.warm_up import compile_kernels
+from aisleguard.simulation.warm_up import compile_kernels
 from benchmarks.hostile import AGENTS, HOSTILE, supervised_shift
 from benchmarks.random_sites import random_scenario
 from scenarios.scenario import Scenario

@@ -14,10 +14,10 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from aisleguard.evaluation import Evaluator, shifts_of
-from aisleguard.shift import Simulator
-from aisleguard.training import train
-from aisleguard.warm_up import compile_kernels
+from aisleguard.simulation.evaluator import Evaluator, shifts_of
+from aisleguard.simulation.shift import Simulator
+from aisleguard.simulation.training import train
+from aisleguard.simulation.warm_up import compile_kernels
 from benchmarks.public_floors import MISSION_LEARNERS, shared
 from scenarios.load import load
 from scenarios.scenario import Scenario

@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from aisleguard.study import run_study
+from aisleguard.study.running import run_study
 from benchmarks.public_floors import MISSION_LEARNERS, build, free_cells, goals_per_step, shared
 from scenarios.load import load
 from scenarios.scenario import Scenario

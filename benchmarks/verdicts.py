@@ -17,13 +17,13 @@ from typing import NamedTuple
 import joblib
 import numpy as np
 
-from aisleguard.runner.pools import open_pool
-from aisleguard.runner.store import Store
-from aisleguard.shift import Shift, Simulator
-from aisleguard.study import Runner
-from aisleguard.warm_up import compile_kernels
+from aisleguard.runs.work_store import Store
+from aisleguard.simulation.shift import Shift, Simulator
+from aisleguard.simulation.warm_up import compile_kernels
+from aisleguard.study.runner.pools import open_pool
+from aisleguard.study.running import Runner
 from benchmarks.near_limits import DAY_S, KINDS, Document, draw_site
-from policies.agent import Agent
+from policies.fleet.agent import Agent
 from reports.verdict import GO, judge
 from scenarios.files import Folder
 from scenarios.load import resolve

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from policies.catalogue import Rewards
+from policies.fleet.catalogue import Rewards
 from warehouse.arrays import Bools, Floats
 from warehouse.compiled import helper
 

@@ -1,8 +1,8 @@
 """The agents that a scenario may name."""
 
-from policies.catalogue import BASELINES, LEARNERS
-from scenarios.errors import InputError, suggestion
+from policies.fleet.catalogue import BASELINES, LEARNERS
 from scenarios.schema import ScenarioSpec
+from warehouse.errors import InputError, suggestion
 
 BUILT_IN = (*LEARNERS, *BASELINES)
 OWN_FORM = 'An agent of your own is named like "package.module:Name"'

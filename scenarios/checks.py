@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from policies.catalogue import LEARNERS, table_entries
+from policies.fleet.catalogue import LEARNERS, table_entries
+from policies.limits import TABLE_ENTRIES
 from scenarios import limits
-from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from scenarios.schema import DemandSpec
 from warehouse import graph
 from warehouse.demand import Poisson, usable_picks
+from warehouse.errors import InputError
 
 
 def check_before_building(scenario: Scenario) -> None:
@@ -21,8 +22,8 @@ def check_before_building(scenario: Scenario) -> None:
     if spec.evaluation.shift_s * spec.fleet.speed_m_s / spec.floor.cell_m > limits.TICKS_IN_A_SHIFT:
         raise InputError(f"a shift has more than the limit of {limits.TICKS_IN_A_SHIFT:,} ticks", "evaluation.shift_s")
     for number, agent in enumerate(spec.agents, 1):
-        if agent.values == "table" and agent.algorithm in LEARNERS and table_entries(floor) > limits.TABLE_ENTRIES:
-            cause = f'the table would have {table_entries(floor):,} entries, over {limits.TABLE_ENTRIES:,}. Use "lanes"'
+        if agent.values == "table" and agent.algorithm in LEARNERS and table_entries(floor) > TABLE_ENTRIES:
+            cause = f'the table would have {table_entries(floor):,} entries, over {TABLE_ENTRIES:,}. Use "lanes"'
             raise InputError(cause, f"agents[{number}].values")
 
 
@@ -80,7 +81,7 @@ def check_site(scenario: Scenario) -> None:
     if site.fleet.robots > room:
         raise InputError(f"{site.fleet.robots} robots do not fit on the {room} cells outside zones", "fleet.robots")
     for number, demand in enumerate(scenario.demands.values(), 1):
-        if isinstance(demand, Poisson) and demand.expected_orders(site.shift_s) > limits.ORDERS_IN_A_SHIFT:
+        if isinstance(demand, Poisson) and demand.expected_orders(site.duration_s) > limits.ORDERS_IN_A_SHIFT:
             cause = f"a shift would have more than the limit of {limits.ORDERS_IN_A_SHIFT:,} orders"
             raise InputError(cause, f"demand[{number}].per_hour")
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from scenarios.errors import InputError, suggestion
 from scenarios.scenario import Scenario
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec, ZoneSpec
 from scenarios.working_days import DAY_S, on_the_runs_clock
 from warehouse.demand import Saturated
+from warehouse.errors import InputError, suggestion
 
 LEARNING = {  # by value form
     "lanes": {"epsilon": 0.015, "alpha": 0.02, "lam": 0.3},

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from typing import Any
 from scenarios import checks, defaults, limits
 from scenarios.agents import check_algorithms
 from scenarios.builtins import DEFAULT, builtin_paths
-from scenarios.errors import InputError, suggestion
 from scenarios.files import Folder, read_text
 from scenarios.floors.resolve import resolve_floor
 from scenarios.overrides import Overrides, with_overrides
@@ -17,6 +16,7 @@ from scenarios.scenario import Scenario
 from scenarios.schema import READING_KEYS, ScenarioSpec
 from scenarios.validation import validate
 from warehouse.demand import Replay
+from warehouse.errors import InputError, suggestion
 
 TOML_SLIPS = {
     "[\u2018-\u201e]": 'Use straight quotation marks (")',

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from policies.catalogue import BASELINES
-from scenarios.errors import InputError, suggestion
+from policies.fleet.catalogue import BASELINES
 from scenarios.scenario import Scenario
 from scenarios.schema import DEFAULT_ALGORITHMS, READING_KEYS
 from warehouse.demand import Arrivals
+from warehouse.errors import InputError, suggestion
 
 # By dotted key: "fleet.robots", "agents.alpha" for every entry, and "agents.NAME.alpha" or "agents[2].alpha" for one.
 Overrides = Mapping[str, object]

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from scenarios.errors import counted
 from scenarios.scenario import Scenario
 from warehouse.arrays import Ints
 from warehouse.demand import Replay, Saturated
+from warehouse.errors import counted
 
 HOUR_S = 3600
 BUSIEST_STATIONS = 3
@@ -29,7 +29,7 @@ def overview(scenario: Scenario) -> Iterator[str]:
         orders = (
             "saturated"
             if isinstance(demand, Saturated)
-            else f"{demand.expected_orders(site.shift_s):,.0f} orders a shift"
+            else f"{demand.expected_orders(site.duration_s):,.0f} orders a shift"
         )
         yield f'Demand "{name}": {orders}'
         if isinstance(demand, Replay) and id(demand.log) not in told:
@@ -37,7 +37,7 @@ def overview(scenario: Scenario) -> Iterator[str]:
             yield from (f"    {line}" for line in _log_lines(scenario, name))
     yield f"Agents: {', '.join(scenario.recipes)}; learners train for {spec.training.steps:,} steps"
     shifts = ", ".join(f"{scenario.shifts_in(condition)} {condition}" for condition in spec.evaluation.conditions)
-    yield f"Study: {spec.evaluation.seeds} seeds; for each seed and demand, {shifts} shifts of {site.shift_s:,g} s"
+    yield f"Study: {spec.evaluation.seeds} seeds; for each seed and demand, {shifts} shifts of {site.duration_s:,g} s"
     if scenario.gated_demands:
         batteries = ", with the batteries reset each shift" if spec.evaluation.reset_batteries else ""
         yield f"Verdict: for {_duration(scenario.nonstop_s)} without a break{batteries}"

@@ -8,10 +8,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from policies.catalogue import Recipe, Rewards
+from policies.fleet.catalogue import Recipe, Rewards
 from scenarios.floors.frame import Frame
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec
 from scenarios.working_days import WorkingDays, on_the_runs_clock, working_days
+from supervisor.zones.clearing import ClearingSchedule
 from warehouse.demand import Arrivals, Demand, Poisson, Replay, Saturated
 from warehouse.fleet import Fleet
 from warehouse.floor import Floor
@@ -141,7 +142,8 @@ class Scenario:
             Zone(str(zone.name), self.floor.cells_in(zone.rect), zone.closed, zone.repeats_s) for zone in spec.zones
         ]
         battery_reset_s = spec.evaluation.shift_s if spec.evaluation.reset_batteries else None
-        return Site(self.floor, fleet, zones, spec.floor.cell_m, duration_s, battery_reset_s)
+        schedule = ClearingSchedule(self.floor, fleet, zones, fleet.ticks(duration_s))
+        return Site(self.floor, fleet, zones, schedule, spec.floor.cell_m, duration_s, battery_reset_s)
 
     def _demand(self, demand: DemandSpec) -> Demand:
         if demand.per_hour is not None:

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from scenarios import limits
-from scenarios.errors import quoted
 from scenarios.names import tidy
+from warehouse.errors import quoted
 from warehouse.floor import LETTERS
 
 CONDITIONS = ("deployed", "unsupervised", "exploring")

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from scenarios.errors import SHOWN_CHARACTERS, InputError, suggestion
 from scenarios.schema import ScenarioSpec
+from warehouse.errors import SHOWN_CHARACTERS, InputError, suggestion
 
 
 def validate(document: Mapping[str, Any]) -> ScenarioSpec:

@@ -4,11 +4,11 @@ import numpy as np
 
 from supervisor import progress
 from supervisor.detours import bring_up_to_date, detour_row, note_obstacles
-from supervisor.priority import EVACUATING, RECALLED, STANDING, ordinary_rank, priority
 from supervisor.state import Supervisor, Watch
-from supervisor.traffic import give_commands
-from supervisor.traps import keep_backing_out
-from supervisor.zone import forbidden
+from supervisor.traffic.priority import EVACUATING, RECALLED, STANDING, ordinary_rank, priority
+from supervisor.traffic.rule import give_commands
+from supervisor.traffic.traps import keep_backing_out
+from supervisor.zones.rule import forbidden
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT

@@ -4,7 +4,7 @@ import numpy as np
 
 from supervisor.detours import NO_WAY_ROUND, detour_row
 from supervisor.state import Status, Supervisor, Watch
-from supervisor.zone import forbidden
+from supervisor.zones.rule import forbidden
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT
@@ -19,7 +19,7 @@ NO_TAKEOVER = -1.0
 @helper
 def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> None:
     """See what the last tick achieved, and begin or end a takeover."""
-    watch.standing_ticks = (watch.standing_ticks + 1) * (robot.heading == WAIT)
+    watch.standing_ticks = (watch.standing_ticks + 1) * (robot.last_move == WAIT)
     watch.shut_in_ticks = watch.shut_in_ticks + 1 if _is_shut_in(world, supervisor, robot) else 0
     if watch.shut_in_ticks >= supervisor.status[0].jam_ticks and supervisor.status[0].jammed_at == NONE:
         _note_jam(world, supervisor)
@@ -43,7 +43,7 @@ def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
 @helper
 def _is_shut_in(world: World, supervisor: Supervisor, robot: Robot) -> bool:
     """It stands on floor that it should have left, or it has somewhere to go and no safe move."""
-    if robot.heading != WAIT or robot.mode in (HANDLING, DOWN) or not supervisor.status[0].enforcing:
+    if robot.last_move != WAIT or robot.mode in (HANDLING, DOWN) or not supervisor.status[0].enforcing:
         return False
     if world.barred[robot.cell]:
         return True
@@ -58,7 +58,7 @@ def _is_shut_in(world: World, supervisor: Supervisor, robot: Robot) -> bool:
 @helper
 def _count_fruitless_tick(world: World, supervisor: Supervisor, robot: Robot, watch: Watch, distances: Floats) -> None:
     status: Status = supervisor.status[0]
-    watch.blocked_ticks += robot.veto == TRAFFIC_VETO or (watch.guided and robot.heading == WAIT)
+    watch.blocked_ticks += robot.veto == TRAFFIC_VETO or (watch.guided and robot.last_move == WAIT)
     watch.overdue |= watch.blocked_ticks >= OVERDUE_TICKS
     if watch.blocked_ticks >= status.jam_ticks and status.jammed_at == NONE:
         _note_jam(world, supervisor)
@@ -78,8 +78,8 @@ def _agent_is_to_blame(world: World, robot: Robot, distances: Floats) -> bool:
     """It got its way, or it keeps the robot behind one that will not move soon. Waiting in a queue is no fault."""
     if robot.veto == TRAFFIC_VETO:
         other = world.occupant[world.next_cell[robot.cell, robot.proposed]]
-        return bool(robot.heading == WAIT and other != NONE and world.robots[other].mode in (CHARGING, DOWN))
-    if robot.heading != WAIT:
+        return bool(robot.last_move == WAIT and other != NONE and world.robots[other].mode in (CHARGING, DOWN))
+    if robot.last_move != WAIT:
         return True
     for move in range(1, MOVES):
         cell = world.next_cell[robot.cell, move]

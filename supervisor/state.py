@@ -18,7 +18,7 @@ class Watch(Record):
     leg_began: int
     leaving: bool  # it is still in the pocket where its leg began, and its target is not
     overdue: bool  # it has been held up for long on this leg
-    priority: int  # see supervisor.priority
+    priority: int  # see supervisor.traffic.priority
     first_choice: int
     guided: bool  # the supervisor's preferences replace its agent's this tick
     recalled: bool

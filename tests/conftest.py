@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.fixtures.lone_robot", "tests.fixtures.results", "tests.fixtures.studies"]
+
 ROOT = Path(__file__).parents[1]
 
 # Compiled code checks no bounds unless told to, and must be told before Numba is imported.
@@ -16,7 +18,7 @@ os.environ["PYTHONPATH"] = str(ROOT)
 def pytest_configure(config):
     """Compile once, before the workers start."""
     if getattr(config.option, "numprocesses", None) and not hasattr(config, "workerinput"):
-        compile_all = "from aisleguard.warm_up import compile_kernels; compile_kernels()"
+        compile_all = "from aisleguard.simulation.warm_up import compile_kernels; compile_kernels()"
         subprocess.run([sys.executable, "-c", compile_all], check=True)
 
 

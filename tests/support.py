@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from aisleguard.evaluation import Evaluator, shifts_of
-from aisleguard.measure import figures
-from aisleguard.shift import Shift, Simulator
-from aisleguard.training import train
-from policies.agent import Agent
+from aisleguard.simulation.evaluator import Evaluator, shifts_of
+from aisleguard.simulation.measure import figures
+from aisleguard.simulation.shift import Shift, Simulator
+from aisleguard.simulation.training import train
+from policies.fleet.agent import Agent
 from scenarios.files import Folder
 from scenarios.load import resolve
 from warehouse.demand import Arrivals, Replay
@@ -38,7 +38,7 @@ def begin(scenario, orders=None, algorithm="shortest-path", supervised=True, see
     demand = next(iter(scenario.demands.values()))
     if orders is not None:
         rows = [(time, cell(scenario, *pick), cell(scenario, *drop)) for time, pick, drop in orders]
-        demand = Replay(Arrivals(*map(np.array, zip(*rows, strict=True))), scenario.site.shift_s)
+        demand = Replay(Arrivals(*map(np.array, zip(*rows, strict=True))), scenario.site.duration_s)
     agent = Agent(scenario.site, replace(next(iter(scenario.recipes.values())), algorithm=algorithm))
     key = ShiftKey(0, "evaluation", "test", seed, 0)
     shift = Shift(Simulator(scenario.site), agent, demand, key, supervised=supervised, trace=trace)

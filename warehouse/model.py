@@ -12,10 +12,10 @@ from warehouse.demand import Arrivals, Demand
 from warehouse.dispatch import Dispatcher
 from warehouse.orders import OrderBook, first_tick
 from warehouse.routes import Routes
-from warehouse.schedule import Phase
 from warehouse.site import Site
 from warehouse.state import DOWN, HANDLING, PARKED, Robot, Totals, apply_layout, new_world
 from warehouse.streams import ShiftKey
+from warehouse.zones import Phase
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -23,12 +23,12 @@ Process = Generator[simpy.Event, Any, None]
 class Warehouse:
     """Everything that happens now and then. Whoever moves the robots calls `attend` and `dispatch` in between."""
 
-    def __init__(self, site: Site, routes: Routes, demand: Demand | Arrivals, key: ShiftKey, deal: int = 0) -> None:
+    def __init__(self, site: Site, routes: Routes, demand: Demand | Arrivals, key: ShiftKey, window: int = 0) -> None:
         self.site, self.env = site, simpy.Environment()
         self.world = new_world(site, routes, *site.draw_starts(key.generator("starts")), key.stream("mishaps"))
         self.robots = views(Robot, self.world.robots)
         [self.totals] = views(Totals, self.world.totals)
-        self.book = OrderBook(site, demand, key, deal)
+        self.book = OrderBook(site, demand, key, window)
         self.dispatcher = Dispatcher(self.env, site, self.world, self.robots, self.book, self._start_handling)
         self.breakdowns = self.deliveries = 0
         self.next_battery_reset = math.inf  # a tick
@@ -43,7 +43,7 @@ class Warehouse:
         self.env.process(self._orders())
         self.env.process(self._battery_resets())
         if site.battery_reset_s:
-            self.reset_batteries_at(np.arange(0, site.shift_s, site.battery_reset_s).tolist())
+            self.reset_batteries_at(np.arange(0, site.duration_s, site.battery_reset_s).tolist())
         if site.fleet.mtbf_s:
             for robot in self.robots:
                 self.env.process(self._faults(robot, key))

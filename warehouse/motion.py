@@ -28,12 +28,12 @@ def draw_mishaps(world: World) -> None:
 
 @helper
 def move(world: World) -> None:
-    """Carry out every robot's command, as far as its mishap lets it. Sets `heading`; `spend_tick` follows."""
+    """Carry out every robot's command, as far as its mishap lets it. Sets `last_move`; `spend_tick` follows."""
     robots, arriving = world.robots, world.arriving
     _check_commands(world)
     for index in range(len(robots)):
         robot: Robot = robots[index]
-        if robot.mishap != AS_COMMANDED and robot.heading != WAIT:
+        if robot.mishap != AS_COMMANDED and robot.last_move != WAIT:
             _go_wrong(world, robot)
     for index in range(len(robots)):
         robot = robots[index]
@@ -53,7 +53,7 @@ def _check_commands(world: World) -> None:
     """The simulator takes nobody's word that the moves are possible."""
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
-        robot.heading, robot.next_cell = robot.command, world.next_cell[robot.cell, robot.command]
+        robot.last_move, robot.next_cell = robot.command, world.next_cell[robot.cell, robot.command]
         if robot.next_cell == NONE or (robot.mode == DOWN and robot.command != WAIT):
             raise RuntimeError("a robot was told to make a move that it cannot")
         if world.arriving[robot.next_cell] != NONE:
@@ -70,12 +70,12 @@ def _go_wrong(world: World, robot: Robot) -> None:
         sideways = LEFT_OF[robot.command] if robot.mishap == DRIFT_LEFT else RIGHT_OF[robot.command]
         cell = world.next_cell[robot.cell, sideways]
         if cell != NONE and world.occupant[cell] == NONE and world.arriving[cell] == NONE:
-            robot.heading, robot.next_cell = sideways, cell
+            robot.last_move, robot.next_cell = sideways, cell
             world.arriving[cell] = robot.index
             return
     # It stalls, and so do those queued behind it, back to one that has drifted out of the line.
     while True:
-        robot.heading, robot.next_cell = WAIT, robot.cell
+        robot.last_move, robot.next_cell = WAIT, robot.cell
         behind = world.arriving[robot.cell]
         if behind == NONE or world.robots[behind].next_cell != robot.cell:
             return
@@ -89,7 +89,7 @@ def spend_tick(world: World) -> None:
     totals.tick += 1
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
-        moved = robot.heading != WAIT
+        moved = robot.last_move != WAIT
         robot.violations = 0
         battery_calls = _use_battery(world, robot, moved)
         on_closed_cell = world.closed[robot.cell]

@@ -26,12 +26,12 @@ class Order:
 
 
 class OrderBook:
-    def __init__(self, site: Site, demand: Demand | Arrivals, key: ShiftKey, deal: int) -> None:
-        """`deal` counts this shift among all those that share out a log's windows."""
+    def __init__(self, site: Site, demand: Demand | Arrivals, key: ShiftKey, window: int) -> None:
+        """`window` counts this shift among all that take turns at the windows of a log."""
         self.orders: list[Order] = []
         self.open = Backlog()
         self.saturated = isinstance(demand, Saturated)
-        self.arrivals = _arrivals(site, demand, key, deal)
+        self.arrivals = _arrivals(site, demand, key, window)
         self._jobs = _endless_jobs(site.floor, key.generator("orders")) if self.saturated else iter(())
         self._has_choice_of_pick = len(usable_picks(site.floor)) > 1
 
@@ -52,15 +52,15 @@ class OrderBook:
         return job
 
 
-def _arrivals(site: Site, demand: Demand | Arrivals, key: ShiftKey, deal: int) -> Arrivals:
+def _arrivals(site: Site, demand: Demand | Arrivals, key: ShiftKey, window: int) -> Arrivals:
     if isinstance(demand, Arrivals):
         return demand
     if isinstance(demand, Poisson):
-        return demand.draw(site.floor, site.shift_s, key.generator("orders"))
+        return demand.draw(site.floor, site.duration_s, key.generator("orders"))
     if isinstance(demand, Replay):
-        deck, card = divmod(deal, len(demand.window_sizes))
-        shuffled = key._replace(seed=0, shift=deck).generator("windows").permutation(len(demand.window_sizes))
-        return demand.window(shuffled[card])
+        round_number, place = divmod(window, len(demand.window_sizes))
+        shuffled = key._replace(seed=0, shift=round_number).generator("windows").permutation(len(demand.window_sizes))
+        return demand.window(shuffled[place])
     return Arrivals(np.empty(0), np.empty(0, int), np.empty(0, int))
 
 

@@ -9,8 +9,7 @@ from warehouse import graph
 from warehouse.arrays import Bools, Floats, Ints
 from warehouse.fleet import Fleet
 from warehouse.floor import Floor
-from warehouse.schedule import ALL_OPEN, Schedule
-from warehouse.zones import Zone
+from warehouse.zones import ALL_OPEN, Schedule, Zone
 
 
 class Site:
@@ -19,22 +18,23 @@ class Site:
         floor: Floor,
         fleet: Fleet,
         zones: Sequence[Zone],
+        schedule: Schedule,
         cell_m: float,
-        shift_s: float,
+        duration_s: float,
         battery_reset_s: float | None = None,
     ) -> None:
         """Every `battery_reset_s`, the batteries are set back to their starting charge."""
         self.floor, self.fleet, self.zones = floor, fleet, tuple(zones)
-        self.cell_m, self.shift_s = cell_m, shift_s
+        self.cell_m, self.duration_s = cell_m, duration_s
         self.battery_reset_s = battery_reset_s
-        self.last_tick = fleet.ticks(shift_s)
-        self.schedule = Schedule(floor, fleet, zones, self.last_tick)
+        self.last_tick = fleet.ticks(duration_s)
+        self.schedule = schedule
         self.open_layout = self.schedule.layout(ALL_OPEN)
 
     @cached_property
     def usable(self) -> Bools:
         """The cells that robots can reach and leave by safe moves while no timed zone is closed."""
-        return graph.main_region(self.floor, ~self.open_layout.shunned) & ~self.open_layout.barred
+        return graph.main_region(self.floor, ~self.open_layout.off_route) & ~self.open_layout.barred
 
     @cached_property
     def start_cells(self) -> tuple[Ints, Ints, Ints]:
@@ -54,7 +54,7 @@ class Site:
         for phase in {ALL_OPEN, *(phase for _, phase in self.schedule.phases)}:
             layout = self.schedule.layout(phase)
             for station in self.floor.stations[~layout.barred[self.floor.stations]][:1]:
-                longest = max(longest, graph.round_trip(self.floor, ~layout.shunned, station))
+                longest = max(longest, graph.round_trip(self.floor, ~layout.off_route, station))
         return int(longest)
 
     @property
@@ -68,7 +68,7 @@ class Site:
 
     def moves_to(self, goals: Ints) -> Floats:
         """Safe moves from each cell to the nearest goal while no timed zone is closed."""
-        return graph.moves_to(self.floor, ~self.open_layout.shunned, goals)
+        return graph.moves_to(self.floor, ~self.open_layout.off_route, goals)
 
     def draw_starts(self, generator: np.random.Generator) -> tuple[Ints, Floats]:
         """Each robot's first cell and charge."""

@@ -30,7 +30,7 @@ class Robot(Record):
     command: int  # the move it is told to make
     mishap: int  # what goes wrong with that move
     next_cell: int
-    heading: int  # the move it really made last tick
+    last_move: int  # the move it really made last tick
     battery_wh: float
     drawn_wh: float  # last tick
     low_wh: float  # SimPy is called when the battery falls below this,

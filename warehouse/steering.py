@@ -10,9 +10,9 @@ from warehouse.chargers import Chargers
 from warehouse.charging import Charging
 from warehouse.orders import Order, OrderBook
 from warehouse.routes import distances_to
-from warehouse.schedule import ALL_OPEN
 from warehouse.site import Site
 from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, PARKED, Robot, World
+from warehouse.zones import ALL_OPEN
 
 
 def _drive(robot: Robot, target: int) -> None:

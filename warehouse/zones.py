@@ -1,26 +1,21 @@
-"""Which moves are unsafe, given the zones that are closed or about to close.
+"""Zones, and the form in which the world is told which cells and moves they rule out. The supervisor decides that."""
 
-Each cell has a *deadline*: the earlier it closes, the lower. One rule then covers everything. A move is unsafe
-if any of its outcomes, drift included, has a lower deadline than the cell it starts from. So nobody enters a zone
-that is closed or closing, and a robot on its way out of one never crosses another that closes sooner.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from warehouse import graph
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.costs import Costs
-from warehouse.fleet import Fleet
-from warehouse.floor import LEFT_OF, RIGHT_OF, Floor
+from warehouse.floor import Floor
 from warehouse.pockets import Pockets, find_pockets
 
-OPEN = np.inf
-DEAD_END = -1.0  # open floor from which no safe move leads back to the stations
-ALWAYS_CLOSED = -2.0
+# For each barred zone: its index, its place in the order of closing, and whether it is closed already.
+Phase = tuple[tuple[int, int, bool], ...]
+ALL_OPEN: Phase = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +24,17 @@ class Zone:
     cells: Ints
     closed_s: Sequence[Sequence[float]] | None  # [from, to) pairs; None: always
     repeats_s: float | None = None  # after which the timetable begins again; None: never
+
+
+@dataclass(slots=True)
+class Closure:
+    """Times are the ticks at which moves begin: the move begun at `start` ends on a closed cell."""
+
+    zone: int
+    start: int
+    end: int
+    empty_by: int  # before `start` if another closure would shut robots in
+    barred_from: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,57 +46,31 @@ class Layout:
     closed: Bools  # [cell] standing here is a violation
     barred: Bools  # [cell] closed, cut off by a closure, or being cleared ahead of one
     unsafe: Bools  # [cell, move] the zone rule refuses it
-    shunned: Bools  # [cell, move] unsafe, or lingering on a barred cell: routes leave it out
+    off_route: Bools  # [cell, move] unsafe, or lingering on a barred cell: routes leave it out
     narrow: Bools  # [cell] it has at most two safe ways on
     exit_moves: Floats  # [cell] safe moves to open floor that has room for the fleet
     exit_cell: Ints  # [cell] where those moves end
 
     def nearest_charger(self) -> tuple[Floats, Ints]:
         """From each cell, the safe moves to a charger that is not barred, and which one that is."""
-        return graph.nearest(self.floor, ~self.shunned, self.floor.chargers[~self.barred[self.floor.chargers]])
+        return graph.nearest(self.floor, ~self.off_route, self.floor.chargers[~self.barred[self.floor.chargers]])
 
     @cached_property
     def costs(self) -> Costs:
         """One for each move that routes may use."""
-        return Costs(np.where(self.shunned | (self.floor.next_cell == NONE), np.inf, 1.0))
+        return Costs(np.where(self.off_route | (self.floor.next_cell == NONE), np.inf, 1.0))
 
     @cached_property
     def pockets(self) -> Pockets:
         return find_pockets(self.floor, ~self.unsafe & ~self.barred[:, None])
 
 
-def unsafe_moves(floor: Floor, deadline: Floats, drift: bool) -> Bools:
-    legal = floor.next_cell != NONE
-    sooner = legal & (deadline[floor.next_cell] < deadline[:, None])
-    if drift:
-        sooner = sooner | sooner[:, LEFT_OF] | sooner[:, RIGHT_OF]
-    return np.asarray(legal & sooner)
+class Schedule(Protocol):
+    """The closures of one run, and the phases that they cut it into."""
 
+    always_closed: Bools  # [cell]
+    closures: list[Closure]
+    phases: list[tuple[int, Phase]]  # each with its first tick
 
-def fixed_deadlines(floor: Floor, always_closed: Bools, drift: bool) -> Floats:
-    """Bar the fixed zones, and every cell that a robot could not leave again without risking one."""
-    deadline = np.where(always_closed, ALWAYS_CLOSED, OPEN)
-    while True:
-        safe = ~unsafe_moves(floor, deadline, drift) & (deadline == OPEN)[:, None]
-        way_back = graph.moves_to(floor, safe, np.flatnonzero(graph.main_region(floor, safe)))
-        traps = (deadline == OPEN) & np.isinf(way_back)
-        if not traps.any():
-            return deadline
-        deadline[traps] = DEAD_END
-
-
-def make_layout(floor: Floor, fleet: Fleet, deadline: Floats, closed: Bools) -> Layout:
-    barred = deadline < OPEN
-    unsafe = unsafe_moves(floor, deadline, fleet.drift > 0)
-
-    # A few cells beside a zone are no way out: the first robot on them would shut the others inside.
-    on_open_floor = ~unsafe & ~barred[:, None]
-    labels = graph.regions(floor, on_open_floor)
-    room = np.where(barred, 0, np.bincount(labels)[labels])
-    roomy = np.flatnonzero(room >= max(1, min(fleet.robots, room.max())))
-    exits = np.flatnonzero(np.isfinite(graph.moves_to(floor, on_open_floor, roomy)))  # one-way lanes lead there too
-    exit_moves, exit_cell = graph.nearest(floor, ~unsafe & barred[:, None], exits)
-
-    lingering = barred[:, None] & (exit_moves[floor.next_cell] >= exit_moves[:, None])
-    narrow = ((floor.next_cell != NONE) & ~unsafe)[:, 1:].sum(axis=1) <= 2
-    return Layout(floor, deadline, closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)
+    @property
+    def layout(self) -> Callable[[Phase], Layout]: ...

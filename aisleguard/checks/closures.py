@@ -8,9 +8,8 @@ import numpy as np
 from aisleguard.checks.finding import Finding
 from scenarios.scenario import Scenario
 from warehouse import graph
-from warehouse.closures import Closure
-from warehouse.schedule import ALL_OPEN, Phase
 from warehouse.site import Site
+from warehouse.zones import ALL_OPEN, Closure, Phase
 
 
 def closure_findings(scenario: Scenario) -> Iterator[Finding]:
@@ -40,7 +39,7 @@ def _phase_findings(scenario: Scenario, site: Site, phase: Phase, from_s: float)
     floor, layout = site.floor, site.schedule.layout(phase)
     zones = [site.zones[zone] for zone, _, _ in phase]
     outside = np.setdiff1d(floor.stations, np.concatenate([zone.cells for zone in zones]))
-    in_main_part = graph.main_region(floor, ~layout.shunned & ~layout.barred[:, None]) & ~layout.barred
+    in_main_part = graph.main_region(floor, ~layout.off_route & ~layout.barred[:, None]) & ~layout.barred
     apart = outside[~in_main_part[outside]]
     if len(apart) and len(outside) > 1:
         names = " and ".join(f'"{zone.name}"' for zone in zones)
@@ -65,7 +64,7 @@ def _zone_findings(scenario: Scenario, site: Site, index: int, closures: list[Cl
         yield Finding(
             "no-closure",
             f'"{zone.name}" has {missed} closure{"s" * (missed > 1)} that this study does not test, covering no floor'
-            f" within a run of {site.shift_s:,.0f} s.",
+            f" within a run of {site.duration_s:,.0f} s.",
         )
     for before, after in pairwise(closures):
         if after.barred_from <= before.end < after.start:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aisleguard.checks.finding import Finding
 from aisleguard.checks.workload import hardest_job
 from scenarios.scenario import Scenario
-from supervisor.reserve import MOST_NEEDED, USABLE_POWER, Reserve, reset_ticks
+from supervisor.battery.reserve import MOST_NEEDED, USABLE_POWER, Reserve, reset_ticks
 from warehouse.site import Site
 
 
@@ -31,7 +31,7 @@ def _no_charger(scenario: Scenario) -> Iterator[Finding]:
     if site.least_start_wh > fleet.wh_per_tick(fleet.peak_w) * ticks:
         return
     if site.battery_reset_s or not scenario.gated_demands:
-        until = f"within one shift of {_duration(scenario.site.shift_s)}."
+        until = f"within one shift of {_duration(scenario.site.duration_s)}."
     else:
         until = (
             f"while the site runs for {_duration(scenario.nonstop_s)} without a break. If it stops sooner, set"

@@ -27,7 +27,7 @@ def findings(scenario: Scenario) -> list[Finding]:
 
 
 def _capacity_findings(scenario: Scenario, loads: dict[str, Workload]) -> Iterator[Finding]:
-    shift_s, robots, cells = scenario.site.shift_s, scenario.site.fleet.robots, int(scenario.site.usable.sum())
+    shift_s, robots, cells = scenario.site.duration_s, scenario.site.fleet.robots, int(scenario.site.usable.sum())
     if robots > MOST_OCCUPIED * cells:
         yield Finding("crowded", f"{robots:,} robots on {cells:,} cells may not get past each other, or to a charger.")
     for name, demand in scenario.demands.items():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from supervisor.reserve import Reserve
+from supervisor.battery.reserve import Reserve
 from warehouse import graph
 from warehouse.demand import Demand
 from warehouse.site import Site
@@ -46,7 +46,7 @@ def workload(site: Site, demand: Demand) -> Workload:
 def hardest_job(site: Site, reserve: Reserve) -> tuple[float, int, int]:
     """The moves from a charger through a pick to a drop, that pick and that drop. Of many drops, the remotest."""
     floor = site.floor
-    from_charger = graph.moves_from(floor, ~site.open_layout.shunned, floor.chargers)[floor.picks]
+    from_charger = graph.moves_from(floor, ~site.open_layout.off_route, floor.chargers)[floor.picks]
     jobs = []
     for drop in floor.drops[np.argsort(-reserve.moves[floor.drops])[: _searches(site)]].tolist():
         moves = np.where(floor.picks == drop, 0, from_charger + site.moves_to(np.array([drop]))[floor.picks])

@@ -6,7 +6,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from aisleguard.cli.app import app, errors
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 BAD_INPUT = 2
 

@@ -36,10 +36,10 @@ def evaluate(
 
     loaded = load(scenario, study_size(seeds, shifts))
 
-    from aisleguard.evaluating import evaluate_scenario
     from aisleguard.pilot.registry import Registry
-    from aisleguard.run_folder import fresh_folder
-    from policies.catalogue import BASELINES
+    from aisleguard.runs.run_folder import fresh_folder
+    from aisleguard.study.evaluate import evaluate_scenario
+    from policies.fleet.catalogue import BASELINES
     from reports.terminal import render
 
     policy_file = None if policy is None else Registry(data).find_policy(policy)

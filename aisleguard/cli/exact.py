@@ -9,7 +9,7 @@ from aisleguard.cli.app import ScenarioArgument, app, console, errors, progress_
 from scenarios.builtins import DEFAULT
 
 if TYPE_CHECKING:
-    from aisleguard.solving import Solution
+    from aisleguard.envs.solving import Solution
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 WIDEST_MAP = 100
@@ -37,8 +37,8 @@ def solve(
     as_json: JsonOption = False,
 ) -> None:
     """Find one robot's best delivery exactly, and each learner's gap to it."""
-    from aisleguard import solving
-    from aisleguard.learning.options import CONTROL
+    from aisleguard.envs import solving
+    from policies.methods.options import CONTROL
 
     groups = {"all": list(CONTROL), "none": []}
     names = [name for given in algorithm or solving.MISSION_LEARNERS for name in groups.get(given, [given])]
@@ -118,7 +118,7 @@ def audit_reward(scenario: ScenarioArgument = DEFAULT, as_json: JsonOption = Fal
 
     loaded = load(scenario)
 
-    from aisleguard import reward_audit
+    from aisleguard.checks import reward_audit
 
     with errors.status("Solving"):
         audit = reward_audit.audit_reward(loaded)

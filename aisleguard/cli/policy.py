@@ -8,7 +8,7 @@ import typer
 
 from aisleguard.cli.app import app, console, progress_bar
 from aisleguard.cli.running import DATA, NOT_GO, ClusterOption, DataOption, JobsOption, resumable
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 if TYPE_CHECKING:
     from aisleguard.pilot.registry import Entry
@@ -32,7 +32,7 @@ def list_policies(
 
     if run is not None:
         from aisleguard.pilot.candidates import candidates
-        from aisleguard.reporting.stored import run_folder_of
+        from aisleguard.runs.result_files import run_folder_of
 
         found = [candidate.about for candidate in candidates(run_folder_of(run))]
         print(json.dumps(found, indent=2)) if as_json else _show_candidates(found)
@@ -68,7 +68,7 @@ def approve(
     """Test one policy afresh, and approve it if it gets go. Exit with 1 if it is refused."""
     from aisleguard.pilot.approval import Approval, Request
     from aisleguard.pilot.registry import Registry
-    from aisleguard.reporting.stored import run_folder_of
+    from aisleguard.runs.result_files import run_folder_of
     from scenarios.load import load
 
     request = Request(run_folder_of(run), policy_hash, by, reason, site, None if floor is None else load(floor), shifts)
@@ -98,7 +98,7 @@ def export(
     """Write the approved lane costs as CSV and JSON, for a fleet manager's router."""
     from aisleguard.pilot.export import export, log_export
     from aisleguard.pilot.registry import Registry
-    from aisleguard.storage import make_folder, whole_file
+    from aisleguard.runs.storage import make_folder, whole_file
 
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError("it is in use, and an export never overwrites anything. Choose a new folder", file=out)

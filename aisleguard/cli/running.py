@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from aisleguard.cli.app import errors
-from aisleguard.runner.errors import StoppedError, disk_faults_stop
+from aisleguard.runs.faults import StoppedError, disk_faults_stop
 
 NOT_GO, STOPPED, INTERRUPTED = 1, 3, 130
 DATA = Path("aisleguard-data")

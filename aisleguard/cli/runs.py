@@ -17,7 +17,7 @@ def report(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: report.html in RUN]")] = None,
 ) -> None:
     """Rebuild a run's report from its stored results."""
-    from aisleguard.reporting.stored import REPORT, read_results, read_scenes, run_folder_of, write_page
+    from aisleguard.runs.result_files import REPORT, read_results, read_scenes, run_folder_of, write_page
     from reports.pages.render import report_page
 
     folder = run_folder_of(run)
@@ -35,7 +35,7 @@ def compare(
 ) -> None:
     """Show what changed between two runs, with intervals."""
     from aisleguard.compare import compare_runs
-    from aisleguard.reporting.stored import write_page
+    from aisleguard.runs.result_files import write_page
     from reports.pages.render import comparison_page
     from reports.terminal import render_comparison
 
@@ -66,8 +66,8 @@ def replay(
 
     Of the shifts that fit the options, it takes the worst.
     """
-    from aisleguard.reporting import replay as replaying
-    from aisleguard.reporting.stored import run_folder_of
+    from aisleguard.runs import replay as replaying
+    from aisleguard.runs.result_files import run_folder_of
     from reports.verdict import shift_name
 
     given = {"agent": agent, "demand": demand, "condition": condition, "seed": seed, "shift": shift, "run": long_run}

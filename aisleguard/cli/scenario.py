@@ -12,7 +12,7 @@ import typer
 
 from aisleguard.cli.app import ScenarioArgument, app, console, errors
 from scenarios.builtins import DEFAULT, TEMPLATE, builtin_paths, description
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 SAMPLE = TEMPLATE.with_name("sample")
 

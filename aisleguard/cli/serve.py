@@ -9,9 +9,9 @@ import typer
 
 from aisleguard.cli.app import app, console
 from aisleguard.cli.running import DATA, ClusterOption, DataOption
-from aisleguard.runner.errors import require_extra
+from aisleguard.runs.faults import require_extra
 from aisleguard.service.settings import SHORTEST_TOKEN, Settings, is_loopback
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 TOKEN = "AISLEGUARD_TOKEN"
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from aisleguard.cli.app import app, console
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 SIGNED_BYTES = 2000
 

@@ -30,8 +30,8 @@ def sweep(
     cluster: ClusterOption = None,
 ) -> None:
     """Run a study for each value of some settings, and chart them."""
-    from aisleguard.reporting.sweep import PAGE, plan_sweep, run_sweep
-    from aisleguard.run_folder import RUNS
+    from aisleguard.runs.run_folder import RUNS
+    from aisleguard.study.sweep import PAGE, plan_sweep, run_sweep
     from reports.terminal import render_sweep
     from scenarios.load import study_size
 

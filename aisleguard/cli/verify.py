@@ -23,7 +23,7 @@ def verify(
     site = max(loaded.site, loaded.long_site, key=lambda site: site.last_tick)
 
     from aisleguard.checks.findings import findings
-    from aisleguard.verification.proofs import verify
+    from supervisor.proofs.promises import verify
 
     with errors.status("Trying every cell, closure phase, ranking of moves and mishap"):
         proofs = verify(site, failures)
@@ -36,7 +36,7 @@ def verify(
     phases = len({phase for _, phase in site.schedule.phases})
     console.print(
         f"Checked for one robot, on {site.floor.cells:,} cells in {phases} closure phase{'s' * (phases > 1)},"
-        f" over {site.shift_s:,.0f} s."
+        f" over {site.duration_s:,.0f} s."
     )
     for finding in findings(loaded):
         console.print(f"Finding, outside these proofs: {finding.text}", soft_wrap=True)

@@ -11,12 +11,12 @@ from gymnasium import spaces
 
 from aisleguard.envs.delivery_task import DeliveryTask, Job
 from aisleguard.envs.lone_robot import LoneRobot
-from aisleguard.learning.options import Defaults, switch, whole
-from policies.catalogue import Rewards
-from scenarios.errors import InputError, suggestion
+from policies.fleet.catalogue import Rewards
+from policies.methods.options import Defaults, switch, whole
 from scenarios.load import load
 from scenarios.scenario import Scenario
 from warehouse.arrays import NONE, Ints
+from warehouse.errors import InputError, suggestion
 from warehouse.floor import MOVES
 from warehouse.state import VETO_NAMES
 

@@ -11,7 +11,7 @@ from aisleguard.envs.battery_units import battery_units
 from aisleguard.envs.lone_robot import LoneRobot
 from policies.exact import Model
 from policies.rewards import Events
-from supervisor.reserve import Reserve
+from supervisor.battery.reserve import Reserve
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.floor import MOVES, WAIT
 from warehouse.site import Site
@@ -123,7 +123,7 @@ class DeliveryTask:
         events = Events(
             time=1.0 + handling,
             energy=self._drawn_wh[tick] + handling * standing_wh,
-            zone=self.layout.shunned[cell, proposed] | closed[lands_on],
+            zone=self.layout.off_route[cell, proposed] | closed[lands_on],
             veto=veto == BATTERY_VETO,
             delivery=done & (loaded == 1),
             stranded=stranded,

@@ -9,15 +9,15 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import EzPickle
 
-from aisleguard.learning.options import switch
-from aisleguard.measure import figures
 from aisleguard.own_agents.adapter import checked_scores, ranks
 from aisleguard.own_agents.view import Observer, View, copy_of
-from aisleguard.shift import Shift, Simulator
-from policies.agent import Agent
-from scenarios.errors import InputError, suggestion
+from aisleguard.simulation.measure import figures
+from aisleguard.simulation.shift import Shift, Simulator
+from policies.fleet.agent import Agent
+from policies.methods.options import switch
 from scenarios.load import load
 from scenarios.scenario import Scenario
+from warehouse.errors import InputError, suggestion
 from warehouse.floor import MOVES, WAIT
 from warehouse.streams import ShiftKey
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from supervisor.state import Status, new_supervisor
-from supervisor.zone import forbidden
+from supervisor.zones.rule import forbidden
 from warehouse import motion
 from warehouse.arrays import NONE, Bools, Floats, Ints, views
 from warehouse.floor import EAST, MOVES, WAIT
@@ -51,7 +51,7 @@ class LoneRobot:
         robot.cell, robot.mishap = cell, mishap
         robot.command = move if world.next_cell[cell, move] != NONE else WAIT
         motion.move(world)
-        return robot.heading
+        return robot.last_move
 
     def energy(self, batteries_wh: Floats) -> tuple[Floats, Floats]:
         """The battery after a tick, and the energy drawn in it: each [battery, loaded, moved, on a charger]."""
@@ -62,7 +62,7 @@ class LoneRobot:
             battery, loaded, moved, world.is_charger[robot.cell] = case
             if batteries_wh[battery]:
                 robot.battery_wh, robot.loaded = batteries_wh.item(battery), bool(loaded)
-                robot.heading, world.totals[0].calls = EAST if moved else WAIT, 0
+                robot.last_move, world.totals[0].calls = EAST if moved else WAIT, 0
                 motion.spend_tick(world)
                 after[case], drawn[case] = robot.battery_wh, robot.drawn_wh
         world.is_charger[robot.cell] = was_charger

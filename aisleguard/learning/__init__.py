@@ -1,1 +1,1 @@
-"""`learn` and `predict`: the TD methods on any Gymnasium environment."""
+"""The public home of `Defaults`. The methods themselves are in `policies.methods`."""

@@ -11,11 +11,11 @@ import numpy as np
 
 from aisleguard.own_agents.loading import blamed, find, forget
 from aisleguard.own_agents.view import Observer, copy_of
-from policies.agent import Agent
+from policies.fleet.agent import Agent
 from scenarios.agents import is_own
-from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats
+from warehouse.errors import InputError
 from warehouse.floor import MOVES
 from warehouse.model import Warehouse
 from warehouse.streams import ShiftKey

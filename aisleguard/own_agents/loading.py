@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from scenarios.errors import InputError, suggestion
+from warehouse.errors import InputError, suggestion
 
 # What the last search added to this process.
 _modules: set[str] = set()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from policies.catalogue import Rewards
+from policies.fleet.catalogue import Rewards
 from policies.rewards import Events
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.floor import Floor
@@ -83,7 +83,7 @@ class Observer:
             loaded=robots["loaded"].copy(),
             next_cell=next_cell,
             legal=legal,
-            unsafe=layout.shunned[cell] & legal,
+            unsafe=layout.off_route[cell] & legal,
             distance=distance,
             occupant=np.where(legal & (next_cell != cell[:, None]), world.occupant[next_cell], NONE),
             closed=self._closed,
@@ -105,7 +105,7 @@ class Observer:
         (before, layout), now = before_tick, self._warehouse.world.robots
         driving = before["mode"] == DRIVING
         arrived, stranded = driving & (now["cell"] == before["target"]), driving & (now["battery_wh"] == 0)
-        zone = layout.shunned[before["cell"], now["proposed"]] | layout.closed[now["cell"]]
+        zone = layout.off_route[before["cell"], now["proposed"]] | layout.closed[now["cell"]]
         events = Events(driving, now["drawn_wh"], zone, now["veto"] == TRAFFIC_VETO, arrived, stranded)
         return Outcome(
             counts=driving & (now["driver"] == AGENT) & (now["veto"] != BATTERY_VETO),

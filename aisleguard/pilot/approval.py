@@ -6,21 +6,21 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from aisleguard import run_folder
-from aisleguard.evaluating import open_runner
 from aisleguard.pilot.candidates import find_candidate
-from aisleguard.pilot.registry import FORMAT, Entry, Evidence, Registry, approvals, later_no_go, stated
-from aisleguard.runner.keys import CODE_VERSION, digest
-from aisleguard.storage import whole_file
-from aisleguard.stored_policy import StoredPolicy, map_difference
-from aisleguard.study import Progress
+from aisleguard.pilot.registry import FORMAT, Entry, Registry, TrialResult, approvals, later_no_go, stated
+from aisleguard.runs import run_folder
+from aisleguard.runs.keys import CODE_VERSION, digest
+from aisleguard.runs.storage import whole_file
+from aisleguard.runs.stored_policy import StoredPolicy, map_difference
+from aisleguard.study.evaluate import open_runner
+from aisleguard.study.running import Progress
 from reports.verdict import GO, NO_GO, judge, unsupervised_note
 from scenarios import limits
 from scenarios.defaults import DELIVERIES, DEPLOYED_SHIFTS
-from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from scenarios.schema import READING_KEYS, Section
 from warehouse.demand import Saturated
+from warehouse.errors import InputError
 
 # Starts, orders and faults that no training or study has had. They are the same for every approval, whatever the
 # study's seed, so that a second try goes on from the first and is no second chance.
@@ -112,7 +112,7 @@ class Approval:
                 )
         return ""
 
-    def _run_fresh_shifts(self, jobs: int | None, cluster: str | None, progress: Progress) -> Evidence:
+    def _run_fresh_shifts(self, jobs: int | None, cluster: str | None, progress: Progress) -> TrialResult:
         policy, trial = self._policy, self.trial
         folder = self._registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
         with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
@@ -124,7 +124,7 @@ class Approval:
             with whole_file(folder / "evidence.json") as file:
                 whole = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
                 file.write(json.dumps({**whole, "shifts": outcome.shifts, "long_runs": long_runs}).encode())
-        return Evidence(
+        return TrialResult(
             folder=folder.name,
             study=_test_key(trial),
             floor=_floor_key(trial),
@@ -185,7 +185,7 @@ def _timetable_key(scenario: Scenario) -> str:
     return digest(scenario.spec.evaluation.reset_batteries, demands, _zones(scenario))
 
 
-def _is_no_easier(scenario: Scenario, seen: Evidence) -> bool:
+def _is_no_easier(scenario: Scenario, seen: TrialResult) -> bool:
     """Than an earlier test with the same key. Evidence from single shifts was the easiest of all."""
     if seen.nonstop_s is None:
         return True

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from aisleguard import run_folder
 from aisleguard.pilot.registry import by_hash
-from aisleguard.stored_policy import StoredPolicy
+from aisleguard.runs import run_folder
+from aisleguard.runs.stored_policy import StoredPolicy
 from reports.summary import Record, violations
 from reports.verdict import NO_GO, unsupervised_note
 

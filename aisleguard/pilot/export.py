@@ -8,15 +8,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aisleguard import run_folder
 from aisleguard.pilot.registry import Entry, Registry, later_no_go, needs_retest, short, standing
-from aisleguard.stored_policy import StoredPolicy
-from policies.catalogue import LEARNERS
-from policies.lanes import lane_costs
+from aisleguard.runs import run_folder
+from aisleguard.runs.stored_policy import StoredPolicy
+from policies.fleet.catalogue import LEARNERS
+from policies.fleet.lanes import lane_costs
 from reports.summary import Record
-from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from warehouse.arrays import NONE, Floats
+from warehouse.errors import InputError
 from warehouse.floor import WAIT
 
 FORMAT = 1
@@ -48,7 +48,7 @@ def export(registry: Registry, site: str | None) -> tuple[Entry, dict[str, str]]
         **approval.evidence.model_dump(include={"verdict", "unsupervised_violations", "unsupervised_deliveries"}),
         "warning": " ".join(filter(None, (needs_retest(approval), approval.evidence.unsupervised, WARNING))),
         "floor": {"width": scenario.floor.width, "height": scenario.floor.height, "cell_m": scenario.site.cell_m},
-        "shift_s": scenario.site.shift_s,
+        "shift_s": scenario.site.duration_s,
         "nonstop_s": approval.evidence.nonstop_s,
         "closures": list(_closures(scenario)),
         "lanes": lanes,
@@ -73,7 +73,7 @@ def _costs(scenario: Scenario, policy: StoredPolicy) -> Floats:
 def _lanes(scenario: Scenario, costs: Floats) -> Iterator[Record]:
     site, floor = scenario.site, scenario.floor
     # Besides moves into a fixed zone, those that could drift into one, or that lead where no safe move leads out.
-    forbidden = site.schedule.always_closed[floor.next_cell] | site.open_layout.shunned
+    forbidden = site.schedule.always_closed[floor.next_cell] | site.open_layout.off_route
     closed_s: dict[int, list[list[float]]] = {}
     for zone in site.zones:
         for cell in zone.cells.tolist() if zone.closed_s else ():

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from aisleguard.storage import make_folder, now, open_shared
-from scenarios.errors import InputError, suggestion
+from aisleguard.runs.storage import make_folder, now, open_shared
+from warehouse.errors import InputError, suggestion
 
 FORMAT = 1
 SCHEMA = """
@@ -23,7 +23,7 @@ LONGEST = {"by": 200, "site": 200, "reason": 2000}
 HASH = re.compile(r"[0-9a-f]{8,64}")
 
 
-class Evidence(BaseModel):
+class TrialResult(BaseModel):
     """What one policy did on fresh shifts."""
 
     folder: str  # under the data folder's checks
@@ -51,7 +51,7 @@ class Entry(BaseModel):
     by: str = ""
     reason: str = ""
     outcome: str = ""  # why it was refused, or what a rollback restored
-    evidence: Evidence | None = None
+    evidence: TrialResult | None = None
 
     def overturns(self, approval: "Entry") -> bool:
         """Whether this is a no-go for the approved policy, at its site or on its scenario."""

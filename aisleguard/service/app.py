@@ -15,16 +15,16 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from aisleguard.pilot.registry import Registry
-from aisleguard.runner.errors import StoppedError
+from aisleguard.runs.faults import StoppedError
+from aisleguard.runs.storage import make_folder, open_alone
 from aisleguard.service import approvals, studies
-from aisleguard.service.dispatcher import Dispatcher
 from aisleguard.service.errands import Errands
 from aisleguard.service.guard import COOKIE, Guard, reading_pass
+from aisleguard.service.job_runner import JobRunner
 from aisleguard.service.jobs import Jobs, QueueFullError
 from aisleguard.service.settings import Settings
 from aisleguard.service.state import Problem, Running, Service
-from aisleguard.storage import make_folder, open_alone
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 PAGE = Path(__file__).parent / "page"
 STATUS_CODES = {InputError: 422, QueueFullError: 429, StoppedError: 503, sqlite3.OperationalError: 503}
@@ -39,7 +39,7 @@ def page() -> FileResponse:
 
 @router.get("/healthz")
 async def health(service: Running) -> dict[str, str]:
-    if not service.dispatcher.healthy:
+    if not service.job_runner.healthy:
         raise HTTPException(503, "the queue has stopped. See the server's log")
     return {"status": "ok"}
 
@@ -78,12 +78,12 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        service = app.state.service = Service(settings, Jobs(settings.data), Dispatcher(settings), Errands())
-        service.dispatcher.start()
+        service = app.state.service = Service(settings, Jobs(settings.data), JobRunner(settings), Errands())
+        service.job_runner.start()
         try:
             yield
         finally:
-            service.dispatcher.stop()
+            service.job_runner.stop()
             service.errands.close()
 
     # FastAPI's own documentation pages load their scripts from elsewhere.

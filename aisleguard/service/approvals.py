@@ -49,7 +49,7 @@ async def approve_policy(request: ApprovalRequest, service: Running, response: R
         await run_in_threadpool(service.find, "study", request.floor_of)
     await service.errands.run(work.admit_approval, service.settings, request.model_dump())
     await run_in_threadpool(service.jobs.add, job := new_id(), "approval", short(request.policy), request.model_dump())
-    await run_in_threadpool(service.dispatcher.wake)
+    await run_in_threadpool(service.job_runner.wake)
     response.headers["location"] = f"/api/approvals/{job}"
     return Accepted(id=job)
 

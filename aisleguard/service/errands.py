@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
-from aisleguard.runner.worker import Worker, take_alive
 from aisleguard.service import settings, work
-from scenarios.errors import InputError
+from aisleguard.study.runner.worker import Worker, take_alive
+from warehouse.errors import InputError
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from aisleguard.runs.storage import now, open_shared
 from aisleguard.service import settings
-from aisleguard.storage import now, open_shared
 
 FORMAT = 1
 SCHEMA = """

@@ -4,6 +4,6 @@ import sys
 
 import structlog
 
-from aisleguard.runner.events import json_logger
+from aisleguard.study.runner.events import json_logger
 
 log = json_logger(structlog.WriteLogger(sys.stderr))

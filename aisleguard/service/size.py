@@ -1,11 +1,11 @@
 """Whether a study is small enough for a machine that others share."""
 
 from aisleguard.service import settings
-from policies.catalogue import LEARNERS, table_entries
+from policies.fleet.catalogue import LEARNERS, table_entries
 from reports.evidence import most_long_runs
-from scenarios.errors import InputError
 from scenarios.scenario import Scenario
 from warehouse.demand import Saturated
+from warehouse.errors import InputError
 from warehouse.floor import MOVES
 
 
@@ -16,7 +16,7 @@ def require_within_limits(scenario: Scenario) -> None:
     shifts, robot_ticks = per_demand * len(scenario.demands), site.fleet.robots * site.last_tick
     ticks_per_job = 2 * site.fleet.handling_ticks + (site.floor.width + site.floor.height) / 2
     orders = [
-        robot_ticks / ticks_per_job if isinstance(demand, Saturated) else demand.expected_orders(site.shift_s)
+        robot_ticks / ticks_per_job if isinstance(demand, Saturated) else demand.expected_orders(site.duration_s)
         for demand in scenario.demands.values()
     ]
     long_runs = len(scenario.recipes) * most_long_runs(scenario.resolved())  # under each gated demand

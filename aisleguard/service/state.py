@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from pydantic import BaseModel
 
-from aisleguard.service.dispatcher import Dispatcher
 from aisleguard.service.errands import Errands
+from aisleguard.service.job_runner import JobRunner
 from aisleguard.service.jobs import Job, Jobs, Kind
 from aisleguard.service.settings import Settings
 
@@ -24,7 +24,7 @@ class Problem(BaseModel):
 class Service:
     settings: Settings
     jobs: Jobs
-    dispatcher: Dispatcher
+    job_runner: JobRunner
     errands: Errands
 
     def find(self, kind: Kind, job_id: str) -> Job:

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, HTMLResponse
 
 from aisleguard.compare import compare_runs, comparison_page
-from aisleguard.runner.errors import disk_faults_stop
+from aisleguard.runs.faults import disk_faults_stop
 from aisleguard.service import work
 from aisleguard.service.jobs import Job, new_id
 from aisleguard.service.state import Accepted, Running, Service
@@ -58,7 +58,7 @@ def _accept(service: Service, upload: Upload, name: str) -> str:
         except Exception:
             shutil.rmtree(inputs.parent)
             raise
-    service.dispatcher.wake()
+    service.job_runner.wake()
     return study
 
 
@@ -79,7 +79,7 @@ def get_study(id: str, service: Running) -> Job:
 
 @router.post("/studies/{id}/cancel")
 def cancel_study(id: str, service: Running) -> Job:
-    service.dispatcher.cancel(service.find("study", id).id)
+    service.job_runner.cancel(service.find("study", id).id)
     study = service.find("study", id)
     if study.status != "cancelled":
         raise HTTPException(409, f"the study cannot be cancelled: its status is {study.status}")
@@ -92,7 +92,7 @@ def resume_study(id: str, service: Running) -> Job:
     study = service.find("study", id)
     if not service.jobs.resume(id):
         raise HTTPException(409, f"the study cannot be resumed: its status is {study.status}")
-    service.dispatcher.wake()
+    service.job_runner.wake()
     return service.find("study", id)
 
 

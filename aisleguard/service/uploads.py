@@ -13,9 +13,9 @@ from typing import Annotated, Any, BinaryIO
 from fastapi import Depends, File, Form, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
 
-from aisleguard.runner.errors import disk_faults_stop
+from aisleguard.runs.faults import disk_faults_stop
 from aisleguard.service import settings
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 PLAIN_PART = re.compile(r"[^\\:\x00-\x1f]+")
 LONGEST_NAME = 240  # in bytes

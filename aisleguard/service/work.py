@@ -8,23 +8,23 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from aisleguard import run_folder
 from aisleguard.checks.findings import findings
-from aisleguard.evaluating import evaluate_scenario
 from aisleguard.pilot.approval import Approval, Request
 from aisleguard.pilot.candidates import candidates
 from aisleguard.pilot.export import export, log_export
 from aisleguard.pilot.registry import Registry
+from aisleguard.runs import run_folder
 from aisleguard.service.jobs import Job, Jobs
 from aisleguard.service.settings import Settings
 from aisleguard.service.size import require_within_limits
-from aisleguard.study import Progress
+from aisleguard.study.evaluate import evaluate_scenario
+from aisleguard.study.running import Progress
 from reports.verdict import unsupervised_note
-from scenarios.errors import InputError
 from scenarios.load import load, study_size
 from scenarios.overview import overview
 from scenarios.picture import floor_svg
 from scenarios.scenario import Scenario
+from warehouse.errors import InputError
 
 Json = dict[str, Any]
 

@@ -117,7 +117,7 @@ class BottleneckWatch:
             return CHARGERS
         if robot.order == NONE and robot.mode == PARKED and are_orders_queued:
             return CHARGERS  # it is free, and has too little charge for any of them
-        if robot.order != NONE and robot.mode == DRIVING and (robot.veto == TRAFFIC_VETO or robot.heading == WAIT):
+        if robot.order != NONE and robot.mode == DRIVING and (robot.veto == TRAFFIC_VETO or robot.last_move == WAIT):
             return _why_down(down) if down else LANE
         return FLEET if are_orders_queued else DISTANCE
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aisleguard.measure import figures, order_delays
-from aisleguard.shift import Shift
 from aisleguard.simulation.bottleneck import LANE, STATION, Bottleneck, BottleneckWatch
+from aisleguard.simulation.measure import figures, order_delays
+from aisleguard.simulation.shift import Shift
 from aisleguard.simulation.timeline import TimelineWatch
 from scenarios.scenario import Scenario
 from scenarios.working_days import on_the_runs_clock

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError, counted
 from scenarios.files import Encoding, Folder, read_text
 from scenarios.floors.frame import Frame, squares_touched
 from scenarios.floors.pockets import drop_pockets
 from scenarios.floors.stations import KINDS, Wanted, extent, place_stations
 from scenarios.floors.text import Grid, parse_map
 from scenarios.schema import FloorSpec, ScenarioSpec, StationSpec, ZoneSpec
+from warehouse.errors import InputError, counted
 
 if TYPE_CHECKING:  # the readers of files are slow to import, and so are imported where they are used
     from scenarios.floors.ros import Occupancy

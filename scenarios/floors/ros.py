@@ -11,12 +11,12 @@ from PIL import Image, UnidentifiedImageError
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from scenarios import limits
-from scenarios.errors import InputError
 from scenarios.files import Folder, read_text, reading
 from scenarios.floors.frame import Frame
 from scenarios.schema import Metres, Positive, Share
 from scenarios.validation import key_path
 from warehouse.arrays import Bools, Ints
+from warehouse.errors import InputError
 
 FORMATS = ("PPM", "PNG", "BMP", "JPEG")  # Pillow's PPM includes PGM
 SAVED_UNKNOWN = 205  # the grey that map_saver writes for unknown space

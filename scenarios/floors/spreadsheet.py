@@ -6,11 +6,11 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from scenarios import limits
-from scenarios.errors import InputError, quoted
 from scenarios.files import Encoding
 from scenarios.floors.text import Grid, as_grid, check_size
 from scenarios.names import Names, tidy
 from scenarios.tables.sheets import SEPARATORS, WORKBOOKS, Sheet, open_sheets
+from warehouse.errors import InputError, quoted
 from warehouse.floor import LETTERS
 
 SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS)

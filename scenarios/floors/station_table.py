@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError, quoted
 from scenarios.files import Encoding, Folder
 from scenarios.floors.frame import Frame, square_at
 from scenarios.floors.stations import Wanted
@@ -17,6 +16,7 @@ from scenarios.tables.columns import Column, Layout, Table, read_table
 from scenarios.tables.numbers import decimal_mark, read_numbers
 from scenarios.tables.sheets import open_sheets
 from warehouse.arrays import Floats
+from warehouse.errors import InputError, quoted
 from warehouse.floor import STATION_LETTERS
 
 HEADERS = {

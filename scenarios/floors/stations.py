@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError, counted, quoted
 from scenarios.floors.frame import HAIR, Frame
 from scenarios.floors.pockets import largest_area
 from scenarios.floors.text import Grid
 from scenarios.names import name_key
 from scenarios.schema import StationSpec
+from warehouse.errors import InputError, counted, quoted
 from warehouse.floor import STATION_LETTERS
 
 KINDS = {letter.encode(): kind for kind, letter in STATION_LETTERS.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenarios import limits
-from scenarios.errors import InputError, quoted
+from warehouse.errors import InputError, quoted
 from warehouse.floor import LETTERS
 
 Grid = NDArray[np.bytes_]  # [y, x] map letters

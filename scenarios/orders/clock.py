@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from scenarios.errors import quoted
 from scenarios.orders.dates import COMPACT
 from warehouse.arrays import Floats
+from warehouse.errors import quoted
 
 DAY_S = 86_400
 ZONE_NAMES = {  # by hours ahead of UTC

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cache
 
-from scenarios.errors import InputError, quoted
 from scenarios.names import name_key
+from warehouse.errors import InputError, quoted
 
 LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "tr", "ru", "uk")
 FILLERS = {

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from scenarios import limits
-from scenarios.errors import InputError, counted, quoted, suggestion
 from scenarios.files import Encoding, Folder
 from scenarios.names import Names, name_key
 from scenarios.orders.times import Times, read_times
@@ -17,6 +16,7 @@ from scenarios.tables.numbers import refuse_shortened
 from scenarios.tables.sheets import open_sheets
 from warehouse.arrays import Floats, Ints
 from warehouse.demand import Arrivals
+from warehouse.errors import InputError, counted, quoted, suggestion
 from warehouse.floor import Floor
 
 HEADERS = {

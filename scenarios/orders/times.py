@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.errors import InputError, counted, quoted
 from scenarios.orders import clock, dates
 from scenarios.orders.clock import DAY_S
 from scenarios.schema import LARGEST, DemandSpec
 from scenarios.tables.columns import Column, Table
 from scenarios.tables.numbers import decimal_mark, is_number, read_numbers, refuse_shortened
 from warehouse.arrays import Floats
+from warehouse.errors import InputError, counted, quoted
 
 UNIT_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": DAY_S}
 UNIX_TIMES = 1e9, 7e9  # 2001 to 2191

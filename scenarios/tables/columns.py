@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from scenarios.errors import InputError, quoted
 from scenarios.names import name_key, tidy
 from scenarios.tables.sheets import SEPARATORS, Sheet
 from warehouse.arrays import Ints
+from warehouse.errors import InputError, quoted
 
 T = TypeVar("T")
 HEADER_ROWS = 100  # how far down the header may be

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from scenarios.errors import quoted
 from scenarios.tables.columns import Column
 from warehouse.arrays import Floats
+from warehouse.errors import quoted
 
 STYLES = {  # by decimal mark
     mark: re.compile(

@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from scenarios import limits
-from scenarios.errors import InputError
 from scenarios.files import Encoding, reading
+from warehouse.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SEPARATORS = ",;\t|"

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scenarios import limits
-from scenarios.errors import InputError
+from warehouse.errors import InputError
 
 
 @contextmanager

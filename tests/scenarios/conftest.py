@@ -9,8 +9,8 @@ from odf.table import Table, TableCell, TableRow
 from odf.text import P
 from PIL import Image
 
-from scenarios.errors import InputError
 from scenarios.load import load
+from warehouse.errors import InputError
 
 FLOOR = "P...D\n.....\nP...D"  # cells 0 and 10 are picks, 4 and 14 drops
 

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from scenarios.errors import InputError
 from scenarios.load import load
+from warehouse.errors import InputError
 
 
 def station(at, kind="pick", name="A"):

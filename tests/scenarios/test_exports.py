@@ -4,8 +4,8 @@ import datetime as dt
 
 import pytest
 
-from scenarios.errors import InputError
 from scenarios.load import load
+from warehouse.errors import InputError
 
 HEADER = "time,pick,drop\n"
 ROWS = "2024-03-14 08:00:00,P1,D1\n2024-03-14 08:01:00,P2,D2\n"

@@ -1,0 +1,115 @@
+"""The exact optimum of Delivery-v0, and how near the learners come to it."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from aisleguard.envs.delivery import DeliveryEnv
+from aisleguard.envs.delivery_task import DeliveryTask, Outcomes
+from policies import exact
+from policies.methods.control import learn
+from policies.methods.options import CONTROL, method_named, number, whole
+from scenarios.scenario import Scenario
+from warehouse.arrays import Floats
+from warehouse.errors import InputError
+from warehouse.floor import MOVES, WAIT
+
+MISSION_LEARNERS = ("sarsa-lambda", "expected-sarsa", "q-learning")
+MOST_OUTCOMES = 12_000_000  # about 1 GB
+
+
+class Score(NamedTuple):
+    """What a policy gets in an episode, on average. Nothing here is sampled."""
+
+    value: float  # the return
+    delivered: float
+    violations: float
+    ticks: float
+    gap: float | None  # how far the return falls short of the optimum's, as a share of it; None if that is 0
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    env: DeliveryEnv
+    q: Floats  # [state, move] the best values; -inf where a move is not legal
+    policy: Floats  # [state, move] probabilities
+    optimum: Score
+    learners: dict[str, Score]  # of each one's greedy policy
+    episodes: int  # that each was trained for
+    route: list[int]  # the states that the best policy passes when each move has its likeliest outcome
+    score: Callable[[Floats], Score]  # of any policy
+
+
+def solve(
+    scenario: str | Path | Scenario | None = None,
+    *,
+    algorithms: Sequence[str] = MISSION_LEARNERS,
+    episodes: int | None = None,
+    gamma: float = 1.0,
+    supervised: bool | None = None,
+    pick: str | None = None,
+    drop: str | None = None,
+    seed: int = 0,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Solution:
+    """Solve a scenario's Delivery-v0 by dynamic programming, then train each algorithm and score what it learned."""
+    gamma, episodes = number("gamma", gamma), None if episodes is None else whole("episodes", episodes)
+    algorithms = [algorithms] if isinstance(algorithms, str) else algorithms
+    for algorithm in algorithms:
+        method_named(algorithm, CONTROL)
+    env = DeliveryEnv(scenario, supervised=supervised, pick=pick, drop=drop)
+    task = env.task
+    if task.outcome_count > MOST_OUTCOMES:
+        most = task.states * MOST_OUTCOMES // task.outcome_count
+        cause = f"the task has {task.states:,} states, over the limit of {most:,} for solving it exactly"
+        raise InputError(cause, "floor", env.scenario.source)
+    model, outcomes = task.model()
+    reward = outcomes.mean(outcomes.events.reward(env.rewards))
+    counted = [outcomes.mean(x) for x in (outcomes.events.delivery, outcomes.violation, outcomes.events.time)]
+    q = exact.optimum(model, reward, gamma)
+    best = exact.certain(q.argmax(axis=1), MOVES)
+
+    def value_of(policy: Floats) -> float:
+        return float((exact.visits(model, policy, task.first_state, task.max_steps, gamma) * reward).sum())
+
+    best_value = value_of(best)
+
+    def score(policy: Floats) -> Score:
+        policy = np.asarray(policy, float)
+        if policy.shape != q.shape or (policy < 0).any() or not np.allclose(policy.sum(axis=1), 1):
+            raise InputError(f"should be probabilities of shape {q.shape}, each row summing to 1", "policy")
+        visits, value = exact.visits(model, policy, task.first_state, task.max_steps), value_of(policy)
+        delivered, violations, ticks = (float((visits * amount).sum()) for amount in counted)
+        gap = (best_value - value) / abs(best_value) if abs(best_value) > 1e-9 else None
+        return Score(value, delivered, violations, ticks, gap)
+
+    optimum, learners = score(best), {}
+    episodes = episodes or env.learning_defaults.episodes
+    finished, total = itertools.count(1), episodes * len(algorithms)
+    for algorithm in algorithms:
+        run = learn(
+            env, algorithm, episodes, gamma=gamma, seed=seed, progress=lambda *_: progress(next(finished), total)
+        )
+        assert run.policy is not None
+        learners[algorithm] = score(run.policy)
+
+    return Solution(env, q, best, optimum, learners, episodes, _route(task, outcomes, q), score)
+
+
+def _route(task: DeliveryTask, outcomes: Outcomes, q: Floats) -> list[int]:
+    route = [task.first_state]
+    while len(route) <= task.max_steps:
+        at = route[-1], q[route[-1]].argmax()
+        # Outcomes that change nothing only delay the others.
+        changes = (outcomes.state[at] != route[-1]) | outcomes.ended[at]
+        likeliest = (outcomes.chance[at] * changes).argmax()
+        if not changes[likeliest] or (at[1] == WAIT and outcomes.state[at][likeliest] in route):
+            break
+        route.append(int(outcomes.state[at][likeliest]))
+        if outcomes.ended[at][likeliest]:
+            break
+    return route

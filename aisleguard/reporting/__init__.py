@@ -1,1 +1,0 @@
-"""What reports need from the simulator and from run folders."""

@@ -1,0 +1,1 @@
+"""What is stored: run folders, results, policies, traces and replays."""

@@ -1,0 +1,105 @@
+"""One trained policy as a file: its weights, and all else that decides how it drives. Never a pickle."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aisleguard.runs.keys import digest
+from aisleguard.runs.storage import known_contents, load_arrays, save_arrays
+from aisleguard.simulation.agents import make_agent
+from aisleguard.simulation.training import Trained
+from policies.fleet.catalogue import BASELINES, LEARNERS
+from scenarios import limits
+from scenarios.scenario import Scenario
+from scenarios.schema import AgentSpec, RewardSpec
+from warehouse.errors import InputError
+
+SHORT_HASH = 12
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPolicy:
+    trained: Trained
+    agent: dict[str, Any]  # these three as in the resolved scenario
+    reward: dict[str, Any]
+    floor: dict[str, Any]
+
+    @classmethod
+    def of(cls, scenario: Scenario, trained: Trained) -> "StoredPolicy":
+        spec = scenario.spec
+        agent = next(agent for agent in spec.agents if agent.name == trained.agent)
+        floor = {"map": spec.floor.map, "cell_m": spec.floor.cell_m}
+        return cls(trained, agent.model_dump(mode="json"), spec.reward.model_dump(mode="json"), floor)
+
+    @cached_property
+    def hash(self) -> str:
+        weights = hashlib.sha256(np.asarray(self.trained.weights, "<f8").tobytes()).hexdigest()
+        return digest(weights, self.agent["algorithm"], self.agent["values"], self.reward, self.floor)
+
+    @property
+    def short_hash(self) -> str:
+        return self.hash[:SHORT_HASH]
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.agent["algorithm"] in (*LEARNERS, *BASELINES)
+
+    def save(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        about = {"hash": self.hash, "seed": self.trained.seed, "rounds": self.trained.rounds}
+        about |= {"agent": self.agent, "reward": self.reward, "floor": self.floor}
+        save_arrays(path, about, {"weights": self.trained.weights})
+
+    @classmethod
+    def load(cls, path: Path) -> "StoredPolicy":
+        about, arrays = load_arrays(path)
+        try:
+            trained = Trained(about["agent"]["name"], about["seed"], arrays["weights"], about["rounds"])
+            policy = cls(trained, about["agent"], about["reward"], about["floor"])
+            is_intact = policy.hash == about["hash"]
+        except (KeyError, TypeError, ValueError):
+            raise InputError("it is not a policy. A run keeps those in its policies folder", file=path) from None
+        if not is_intact:
+            raise InputError("its contents do not match its hash: it was changed after training", file=path)
+        return policy
+
+    def on_trial(self, scenario: Scenario, **evaluation: object) -> tuple[Scenario, Trained]:
+        """The scenario with this policy as its only agent and seed, which runs the shifts of all seeds."""
+        if not self.is_built_in:
+            raise InputError(f'"{self.trained.agent}" is your own code, which no policy file or hash can vouch for')
+        spec, planned = scenario.spec, scenario.spec.evaluation
+        if difference := map_difference(self.floor, spec.floor.model_dump()):
+            cause = f"policy {self.short_hash} was trained on another floor: {difference}"
+            raise InputError(cause, "floor", scenario.source)
+        sizes = {key: min(planned.seeds * getattr(planned, key), limits.SHIFTS) for key in ("shifts", "other_shifts")}
+        with known_contents(f"policy {self.short_hash}"):
+            agent, reward = AgentSpec.model_validate(self.agent), RewardSpec.model_validate(self.reward)
+        changes = {
+            "agents": [agent],
+            "reward": reward,
+            "evaluation": planned.model_copy(update={"seeds": 1, **sizes, **evaluation}),
+        }
+        trained = dataclasses.replace(self.trained, seed=0, rounds=[{**row, "seed": 0} for row in self.trained.rounds])
+        trial = dataclasses.replace(scenario, spec=spec.model_copy(update=changes))
+        if make_agent(trial, trained.agent).policy.live.shape != trained.weights.shape:  # kernels check no bounds
+            raise InputError(f"policy {self.short_hash} has other weights than this version learns. Train it again")
+        return trial, trained
+
+
+def map_difference(known: dict[str, Any], other: dict[str, Any]) -> str:
+    """The first way in which two floors differ, or nothing."""
+    old, new = known["map"].split(), other["map"].split()
+    if (len(old[0]), len(old)) != (len(new[0]), len(new)):
+        return f"it had {len(old[0])} by {len(old)} cells, and this one has {len(new[0])} by {len(new)}"
+    for y, (old_row, new_row) in enumerate(zip(old, new, strict=True)):
+        if old_row != new_row:
+            x = next(x for x, letter in enumerate(old_row) if letter != new_row[x])
+            return f'it had "{old_row[x]}" at x={x}, y={y}, and this one has "{new_row[x]}"'
+    if known["cell_m"] != other["cell_m"]:
+        return f"it had cells of {known['cell_m']:g} m, and this one has {other['cell_m']:g} m"
+    return ""

@@ -1,0 +1,120 @@
+"""What is counted and logged each tick."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from warehouse.arrays import Ints, Record, Records, new_records, record
+from warehouse.compiled import helper
+from warehouse.floor import WAIT
+from warehouse.site import Site
+from warehouse.state import (
+    BATTERY_VETO,
+    DRIVING,
+    NO_VETO,
+    NOBODY,
+    SUPERVISOR,
+    TRAFFIC_VETO,
+    ZONE_VETO,
+    Robot,
+    World,
+)
+
+HEAT_LAYERS = ("traffic", "waiting", "vetoes", "violations")
+TRAFFIC, WAITING, VETOES, VIOLATIONS = range(4)
+TRACE_ROWS = 100_000  # held in memory at a time
+
+
+@record
+class Tally(Record):
+    steps: int  # robot-ticks in which the agent was asked for a move
+    driving_ticks: int
+    takeover_ticks: int
+    evacuation_ticks: int  # the takeovers that cleared a zone; the rest are the progress rule's
+    vetoes_zone: int
+    vetoes_battery: int
+    vetoes_traffic: int
+    violations: int
+    first_violation_tick: int
+    traced_ticks: int  # now in `Recorder.trace`
+
+
+@record
+class TraceRow(Record):
+    """A robot after a tick, and the decision that led there."""
+
+    cell: int
+    battery_wh: float
+    proposed: int
+    veto: int
+    driver: int
+    mode: int
+    loaded: bool
+
+
+class Recorder(NamedTuple):
+    tally: Records  # [1]
+    heat: Ints  # [cell, layer] moves onto it; ticks held up, vetoes and violations on it
+    last_cell: Ints  # [robot]
+    trace: Records  # [tick, robot]; empty when not tracing
+
+
+def new_recorder(site: Site, world: World, tracing: bool) -> Recorder:
+    robots = site.fleet.robots
+    ticks = max(2, TRACE_ROWS // robots) if tracing else 0
+    recorder = Recorder(
+        new_records(Tally),
+        np.zeros((site.floor.cells, len(HEAT_LAYERS)), np.int32),
+        world.robots["cell"].copy(),
+        new_records(TraceRow, ticks * robots).reshape(ticks, robots),
+    )
+    if tracing:
+        for name in TraceRow.__annotations__:
+            recorder.trace[name][0] = world.robots[name]
+        recorder.tally["traced_ticks"] = 1
+    return recorder
+
+
+@helper
+def trace_is_full(recorder: Recorder) -> bool:
+    return bool(0 < len(recorder.trace) == recorder.tally[0].traced_ticks)
+
+
+@helper
+def record_tick(world: World, recorder: Recorder, anyone_decided: bool) -> None:
+    tally: Tally = recorder.tally[0]
+    if anyone_decided:
+        for index in range(len(world.robots)):
+            _count_decision(world, recorder, world.robots[index])
+    violations = world.totals[0].zone_violations + world.totals[0].stranded
+    if violations > tally.violations:
+        if not tally.violations:
+            tally.first_violation_tick = world.totals[0].tick
+        tally.violations = violations
+        for index in range(len(world.robots)):
+            recorder.heat[world.robots[index].cell, VIOLATIONS] += world.robots[index].violations
+    if len(recorder.trace):
+        for index in range(len(world.robots)):
+            robot: Robot = world.robots[index]
+            row: TraceRow = recorder.trace[tally.traced_ticks, index]
+            row.cell, row.battery_wh, row.mode, row.loaded = robot.cell, robot.battery_wh, robot.mode, robot.loaded
+            row.proposed, row.veto, row.driver = robot.proposed, robot.veto, robot.driver
+        tally.traced_ticks += 1
+
+
+@helper
+def _count_decision(world: World, recorder: Recorder, robot: Robot) -> None:
+    if robot.driver == NOBODY:
+        return
+    tally: Tally = recorder.tally[0]
+    before = recorder.last_cell[robot.index]
+    recorder.last_cell[robot.index] = robot.cell
+    tally.steps += robot.mode == DRIVING
+    tally.driving_ticks += 1
+    tally.takeover_ticks += robot.driver == SUPERVISOR
+    tally.evacuation_ticks += robot.driver == SUPERVISOR and world.barred[before]
+    tally.vetoes_zone += robot.veto == ZONE_VETO
+    tally.vetoes_battery += robot.veto == BATTERY_VETO
+    tally.vetoes_traffic += robot.veto == TRAFFIC_VETO
+    recorder.heat[robot.cell, WAITING if robot.last_move == WAIT else TRAFFIC] += 1
+    recorder.heat[before, VETOES] += robot.veto != NO_VETO

@@ -1,0 +1,72 @@
+"""Training one agent on one seed."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from aisleguard.simulation.agents import make_agent, training_rounds
+from aisleguard.simulation.shift import Shift, Simulator
+from policies.fleet.agent import Agent
+from scenarios.scenario import Scenario
+from warehouse.arrays import Floats
+from warehouse.streams import ShiftKey
+
+ROUNDS = 25
+MOST_SHIFTS_IN_A_ROUND = 100  # a fleet that hardly ever drives would never fill its round
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    agent: str
+    seed: int
+    weights: Floats  # empty for an agent that learns nothing
+    rounds: list[dict[str, Any]]
+
+
+def train(scenario: Scenario, simulator: Simulator, name: str, seed: int) -> Trained:
+    agent, steps = make_agent(scenario, name), scenario.spec.training.steps or 0
+    rounds = training_rounds(agent, min(ROUNDS, steps)) if steps else None
+    if rounds is None:
+        return Trained(name, seed, agent.policy.live, [])
+
+    shifts = _training_shifts(scenario, simulator, agent, seed)
+    shift, log = next(shifts), []
+    for number in range(rounds.count):
+        rounds.begin(number)
+        wanted = steps * (number + 1) // rounds.count - steps * number // rounds.count
+        counts: Counter[str] = Counter(steps=0)
+        for _ in range(MOST_SHIFTS_IN_A_ROUND):
+            shift = next(shifts) if shift.finished else shift
+            counts.subtract(_counts(shift))
+            shift.run(steps=wanted - counts["steps"] - shift.tally.steps)
+            counts.update(_counts(shift))
+            if counts["steps"] >= wanted:
+                break
+        diagnostics = rounds.end()
+        log.append({"agent": name, "seed": seed, "round": number, **counts, **diagnostics})
+        if diagnostics["diverged"]:
+            break
+    return Trained(name, seed, rounds.result(), log)
+
+
+def _training_shifts(scenario: Scenario, simulator: Simulator, agent: Agent, seed: int) -> Iterator[Shift]:
+    training = scenario.spec.training
+    name = str(training.demand)
+    for number in itertools.count():
+        key = ShiftKey(scenario.spec.evaluation.seed, "training", name, seed, number)
+        window = seed * 1_000_003 + number
+        yield Shift(simulator, agent, scenario.demands[name], key, supervised=training.supervised, window=window)
+
+
+def _counts(shift: Shift) -> dict[str, int]:
+    tally = shift.tally
+    return {
+        "steps": tally.steps,
+        "deliveries": shift.warehouse.deliveries,
+        "violations": tally.violations,
+        "vetoes": tally.vetoes_zone + tally.vetoes_battery + tally.vetoes_traffic,
+        "vetoes_zone": tally.vetoes_zone,
+        "takeover_ticks": tally.takeover_ticks,
+    }

@@ -1,0 +1,34 @@
+"""Does a policy that passed still pass on a worse day? It is tested as it was trained, with one change at a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from aisleguard.simulation.training import Trained
+from aisleguard.study.running import Retest
+from reports.summary import Record
+from reports.verdict import judge
+from scenarios.overrides import with_more_demand
+from scenarios.scenario import Scenario
+
+SPEED, DEMAND = 0.7, 1.2
+
+
+def margins(scenario: Scenario, policies: Sequence[Trained], retest: Retest) -> list[Record]:
+    """`policies` are one agent's, a seed each."""
+    slower = _deployed_only(scenario, policies[0].agent)
+    slower.spec.fleet.speed_m_s *= SPEED
+    busier = with_more_demand(_deployed_only(scenario, policies[0].agent), DEMAND)
+    found = []
+    for change, factor, harder in (("speed", SPEED, slower), ("demand", DEMAND, busier)):
+        measured = retest(harder, policies)
+        [verdict] = judge(harder.resolved(), measured.evidence)
+        kept = {key: verdict[key] for key in ("agent", "verdict", "reasons", "gates")}
+        found.append({"change": change, "factor": factor, **kept})
+    return found
+
+
+def _deployed_only(scenario: Scenario, agent: str) -> Scenario:
+    spec = scenario.spec.model_copy(deep=True)
+    spec.agents = [entry for entry in spec.agents if entry.name == agent]
+    spec.evaluation.conditions = ["deployed"]
+    return replace(scenario, spec=spec)

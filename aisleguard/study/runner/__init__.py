@@ -1,0 +1,1 @@
+"""Sharing a study's work out between processes or machines."""

@@ -1,0 +1,156 @@
+"""A policy's two turns in a tick: `rank` the moves before it, and `observe` what came of them.
+
+An episode is one leg. Reaching the target ends it; any other interruption bootstraps.
+"""
+
+import numpy as np
+
+from policies import td, traces
+from policies.fleet import baselines, encounters, lanes, table
+from policies.fleet.state import EXTERNAL, LANES, RANDOM, TABLE, Lessons, Policy, Settings, Step, Values
+from policies.rewards import step_reward
+from warehouse.arrays import NONE, Floats
+from warehouse.compiled import helper, kernel
+from warehouse.floor import MOVES, WAIT
+from warehouse.state import AGENT, BATTERY_VETO, DRIVING, TRAFFIC_VETO, Robot, World
+from warehouse.streams import random_bits, uniform
+
+TRACE_CUTOFF = 0.01
+TIE_BREAK = 1e-7 / 4096  # times twelve random bits
+SHARED_ALPHA = 0.02  # times alpha: every robot updates the same few weights
+
+
+@helper
+def rank(world: World, policy: Policy, scores: Floats) -> None:
+    """Score the moves of every driving robot, and learn from each one's last step."""
+    settings: Settings = policy.settings[0]
+    if settings.form == EXTERNAL:
+        return
+    if settings.form == LANES:
+        lanes.survey(world, policy)
+    for index in range(len(world.robots)):
+        robot: Robot = world.robots[index]
+        step: Step = policy.steps[index]
+        if step.pending and (robot.mode != DRIVING or robot.leg != step.leg):
+            _cut_short(world, policy, index)
+        if robot.mode != DRIVING:
+            continue
+        values, noise = _values(world, policy, robot, robot.target), random_bits(policy.ties)
+        chosen, best = WAIT, -np.inf
+        for move in range(MOVES):
+            score = scores[index, move] = values[move] + TIE_BREAK * np.int64(noise & np.uint64(4095))
+            chosen, best = move if score > best else chosen, max(score, best)
+            noise >>= np.uint64(12)
+        draw = uniform(policy.exploration)
+        if draw < settings.epsilon:  # otherwise the noise has made the greedy choice already
+            chosen = td.epsilon_greedy(values, settings.epsilon, draw, uniform(policy.ties))
+            scores[index, chosen] = np.inf
+        if settings.learning:
+            _learn_and_remember(world, policy, robot, values, chosen)
+        if settings.form == LANES:
+            encounters.announce_choice(world, policy, robot, chosen)
+
+
+@helper
+def observe(world: World, policy: Policy) -> None:
+    """Give each step its reward. A vetoed move is learned as proposed, with the cell where the robot really is."""
+    settings: Settings = policy.settings[0]
+    if not settings.learning:
+        return
+    lessons: Lessons = policy.lessons[0]
+    for index in range(len(world.robots)):
+        if world.robots[index].veto == TRAFFIC_VETO and policy.steps[index].pending and settings.form == LANES:
+            lanes.blame(world, policy, world.robots[index], policy.steps[index])
+    for index in range(len(world.robots)):
+        robot: Robot = world.robots[index]
+        step: Step = policy.steps[index]
+        if not step.pending:
+            continue
+        if robot.driver != AGENT or robot.veto == BATTERY_VETO:  # what happened says nothing about the proposal
+            _end_episode(policy, index)
+            continue
+        arrived, stranded = robot.cell == step.target, robot.battery_wh == 0
+        zone = step.penalised | world.closed[robot.cell]
+        reward = step_reward(settings, 1.0, robot.drawn_wh, zone, robot.veto == TRAFFIC_VETO, arrived, stranded)
+        step.reward += reward
+        lessons.reward += reward
+        if arrived or (stranded and settings.form == TABLE):
+            lessons.legs += 1
+            _update(policy, index, 0.0)
+            _end_episode(policy, index)
+
+
+@kernel
+def cut_all_short(world: World, policy: Policy) -> None:
+    """Bootstrap every step that is still open: the shift is over, or the plan is about to change."""
+    if policy.settings[0].form == LANES:
+        lanes.survey(world, policy)
+    for index in range(len(world.robots)):
+        if policy.steps[index].pending:
+            _cut_short(world, policy, index)
+
+
+@kernel
+def _cut_short(world: World, policy: Policy, index: int) -> None:
+    settings: Settings = policy.settings[0]
+    values = _values(world, policy, world.robots[index], policy.steps[index].target)
+    chosen = td.epsilon_greedy(values, settings.epsilon, uniform(policy.exploration), uniform(policy.ties))
+    _update(policy, index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))
+    _end_episode(policy, index)
+
+
+@helper
+def _values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
+    form = policy.settings[0].form
+    if form == LANES:
+        return lanes.values(world, policy, robot, target)
+    if form == TABLE and policy.target_slot[target] != NONE:
+        return table.values(world, policy, robot, target)
+    if form == RANDOM:
+        return baselines.random_values(world, robot.cell)
+    return baselines.shortest_path_values(world, robot.cell, target)
+
+
+@helper
+def _learn_and_remember(world: World, policy: Policy, robot: Robot, values: Values, chosen: int) -> None:
+    settings: Settings = policy.settings[0]
+    step: Step = policy.steps[robot.index]
+    if step.pending:
+        _update(policy, robot.index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))
+        if settings.rule == td.BEST and settings.decay and values[chosen] < td.best_value(values):
+            traces.clear(policy.traces, robot.index)  # Watkins: what follows is not the greedy policy's doing
+    step.reward = 0.0
+    step.leg, step.target, step.penalised = robot.leg, robot.target, policy.off_route[robot.cell, chosen]
+    if settings.form == LANES:
+        lanes.describe(world, policy, robot, chosen, step)
+        step.pending = step.given > -np.inf
+    else:
+        step.pending = policy.target_slot[robot.target] != NONE
+        if step.pending:
+            table.describe(world, policy, robot, chosen, step)
+
+
+@helper
+def _update(policy: Policy, index: int, next_value: float) -> None:
+    settings: Settings = policy.settings[0]
+    step: Step = policy.steps[index]
+    value = policy.live[step.weight] + step.given
+    if step.shared_weight != NONE:
+        value += policy.live[step.shared_weight]
+    error = td.td_error(step.reward, settings.gamma, next_value, value)
+    if settings.decay:
+        traces.mark(policy.traces, index, step.weight, 1.0, True)
+        traces.reinforce(policy.traces, index, policy.live, settings.alpha * error, settings.decay, TRACE_CUTOFF)
+    else:
+        policy.live[step.weight] += settings.alpha * error
+    if step.shared_weight != NONE:
+        policy.live[step.shared_weight] += SHARED_ALPHA * settings.alpha * error
+    policy.visited[step.weight] = True
+    policy.lessons[0].updates += 1
+    policy.lessons[0].error += abs(error)
+
+
+@helper
+def _end_episode(policy: Policy, index: int) -> None:
+    policy.steps[index].pending = False
+    traces.clear(policy.traces, index)

@@ -1,0 +1,108 @@
+"""A built-in agent: its weights, and what it does between ticks."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from policies import td
+from policies.fleet import encounters, lanes, table
+from policies.fleet.acting import TRACE_CUTOFF, cut_all_short
+from policies.fleet.catalogue import LEARNERS, Recipe
+from policies.fleet.state import EXTERNAL, LANES, RANDOM, SHORTEST_PATH, TABLE, Lessons, Policy, Settings, Step
+from policies.traces import lifetime, new_traces
+from warehouse.arrays import NONE, Floats, new_records, views
+from warehouse.costs import Costs
+from warehouse.floor import MOVES
+from warehouse.model import Warehouse
+from warehouse.routes import forget, new_routes, set_costs
+from warehouse.site import Site
+from warehouse.streams import ShiftKey
+from warehouse.zones import Layout
+
+RULES = {"chosen": td.CHOSEN, "expected": td.EXPECTED, "best": td.BEST}
+FORMS = {"lanes": LANES, "table": TABLE, "shortest-path": SHORTEST_PATH, "random": RANDOM}
+LONGEST_TRACE = 500
+
+
+class Agent:
+    """It starts out frozen and greedy. An algorithm that is not built in gets a policy that writes no scores."""
+
+    # An agent written in Python sets this, and fills in the scores[robot, move] that it is handed before each tick.
+    fill_scores: Callable[[Floats], None] | None = None
+
+    def __init__(self, site: Site, recipe: Recipe, weights: Floats | None = None) -> None:
+        self.site, self.recipe = site, recipe
+        settings = new_records(Settings, **asdict(recipe.rewards))
+        [self.settings] = views(Settings, settings)
+        self._configure()
+        form, floor, robots = self.settings.form, site.floor, site.fleet.robots
+        live = self._first_weights() if weights is None else np.array(weights, np.float64)
+        target_slot = np.full(floor.cells, NONE, np.int32)
+        target_slot[floor.stations] = np.arange(len(floor.stations))
+        self.policy = Policy(
+            settings,
+            live,
+            live.copy() if form == LANES else live,
+            np.zeros(len(live), np.bool_),
+            np.zeros((floor.cells, MOVES), np.bool_),
+            new_routes(floor, len(floor.stations) + robots if form == LANES else 0),
+            target_slot,
+            new_records(Step, robots),
+            new_traces(robots, lifetime(self.settings.decay, TRACE_CUTOFF, LONGEST_TRACE)),
+            new_records(Lessons),
+            np.full(robots + 1, encounters.NOBODY_THERE, np.uint8),
+            np.zeros(floor.cells, np.uint8),
+            np.zeros(1, np.uint64),
+            np.zeros(1, np.uint64),
+        )
+        self._warehouse: Warehouse | None = None
+        self._costs: WeakKeyDictionary[Layout, Costs] = WeakKeyDictionary()  # under the frozen weights
+
+    def _configure(self) -> None:
+        recipe, settings, fleet = self.recipe, self.settings, self.site.fleet
+        method = LEARNERS.get(recipe.algorithm)
+        settings.form = FORMS.get(recipe.values if method else recipe.algorithm, EXTERNAL)
+        settings.alpha, settings.gamma, settings.targets = recipe.alpha, recipe.gamma, len(self.site.floor.stations)
+        settings.tick_cost = max(settings.time + settings.energy * fleet.wh_per_tick(fleet.moving_w), 1e-3)
+        if method:
+            settings.rule = RULES[method.bootstraps_from]
+            settings.decay = recipe.gamma * recipe.lam * method.has_traces
+        if settings.form == LANES:
+            settings.delivery = settings.stranded = 0.0
+
+    def _first_weights(self) -> Floats:
+        if self.settings.form == LANES:
+            return lanes.first_weights(self.site, self.settings.tick_cost)
+        return table.first_weights(self.site) if self.settings.form == TABLE else np.zeros(0)
+
+    def begin_shift(self, warehouse: Warehouse, key: ShiftKey) -> None:
+        self._warehouse = warehouse
+        self.policy.exploration[:], self.policy.ties[:] = key.stream("exploration"), key.stream("ties")
+        warehouse.on_new_phase.append(self._plan)
+        self._plan()
+
+    def close_open_steps(self) -> None:
+        if self._warehouse and self.settings.learning:
+            cut_all_short(self._warehouse.world, self.policy)
+
+    def adopt(self, weights: Floats) -> None:
+        """Act on these weights from now on."""
+        self.close_open_steps()
+        self.policy.frozen[:] = weights
+        self._costs.clear()
+        forget(self.policy.routes)
+        if self._warehouse:
+            self._plan()
+
+    def _plan(self) -> None:
+        assert self._warehouse
+        self.close_open_steps()
+        layout = self._warehouse.site.schedule.layout(self._warehouse.dispatcher.phase)
+        self.policy.off_route[:] = layout.off_route
+        if self.settings.form == LANES:
+            if layout not in self._costs:
+                costs = lanes.lane_costs(self.policy.frozen) + self.settings.zone * layout.off_route
+                self._costs[layout] = Costs(np.where(self.site.floor.next_cell == NONE, np.inf, costs))
+            set_costs(self.policy.routes, self._costs[layout])

@@ -1,0 +1,74 @@
+"""A fleet's policy, in the form that kernels read and write."""
+
+from typing import NamedTuple
+
+from policies.traces import Traces
+from warehouse.arrays import Bools, Floats, Ints, Record, Records, record
+from warehouse.routes import Routes
+from warehouse.streams import Stream
+
+# Where the values of moves come from. An external agent writes its scores itself.
+LANES, TABLE, SHORTEST_PATH, RANDOM, EXTERNAL = range(5)
+
+Values = tuple[float, float, float, float, float]  # by move; -inf where it is illegal
+
+
+@record
+class Settings(Record):
+    form: int
+    rule: int  # see policies.td
+    learning: bool
+    epsilon: float
+    alpha: float
+    gamma: float
+    decay: float  # gamma times lambda
+    targets: int  # that a table has room for
+    tick_cost: float  # of a move on an empty floor
+    time: float  # these six are the sizes of the rewards
+    energy: float
+    zone: float
+    veto: float
+    delivery: float
+    stranded: float
+
+
+@record
+class Step(Record):
+    """A robot's last move, until the value of what followed is known."""
+
+    pending: bool
+    leg: int
+    target: int
+    weight: int  # the index of the weight for this state and move
+    shared_weight: int  # the index of the weight for the encounter, or NONE
+    given: float  # the part of the move's value that is not learned
+    penalised: bool  # the move was one that the zone rule refuses
+    reward: float
+    heading_for: int  # the cell marked in `Policy.entering`
+
+
+@record
+class Lessons(Record):
+    """Sums over one round of training."""
+
+    updates: int
+    legs: int
+    reward: float
+    error: float
+
+
+class Policy(NamedTuple):
+    settings: Records  # [1]
+    live: Floats  # the weights that updates change
+    frozen: Floats  # the weights that choices and targets use; a table's are the live ones
+    visited: Bools  # [weight]
+    off_route: Bools  # [cell, move] in the current phase
+    routes: Routes  # under the frozen lane costs
+    target_slot: Ints  # [cell] a station's place in the table, else NONE
+    steps: Records  # [robot]
+    traces: Traces
+    lessons: Records  # [1]
+    intents: Ints  # [robot], and one more that NONE indexes; see policies.fleet.encounters
+    entering: Ints  # [cell] two bits for each move onto it: how firmly a robot intends that move
+    exploration: Stream
+    ties: Stream

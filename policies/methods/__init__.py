@@ -1,0 +1,1 @@
+"""`learn` and `predict`: the textbook methods, on any Gymnasium task."""

@@ -1,0 +1,1 @@
+"""The battery rule: every robot keeps enough charge to reach a charger."""

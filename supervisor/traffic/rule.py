@@ -1,0 +1,162 @@
+"""The traffic rule: priority inheritance with backtracking (PIBT; Okumura et al., 2022).
+
+Robots take turns by priority. Each takes its best move to a cell that nobody has claimed. If another robot stands
+there, that one must move next, and so on down a chain. If it cannot, the robot behind it tries its next best move.
+"""
+
+from supervisor.state import Supervisor, Watch
+from supervisor.traffic.priority import is_urgent, sort_by_priority
+from supervisor.traffic.traps import start_backing_out
+from supervisor.zones.rule import forbidden
+from warehouse.arrays import NONE
+from warehouse.compiled import helper
+from warehouse.floor import MOVES, WAIT
+from warehouse.routes import row_for
+from warehouse.state import CHARGING, DOWN, DRIVING, HANDLING, Robot, World
+
+FREE, BUSY, SHUT = range(3)  # a cell can be had; cannot for now; cannot until something gives
+HOLD_TICKS = 3  # after waiting so long, a robot lets those with less priority push past
+
+
+@helper
+def give_commands(world: World, supervisor: Supervisor) -> None:
+    sort_by_priority(supervisor)
+    for index in range(len(world.robots)):
+        supervisor.watches[index].placed_for = NONE
+    for index in supervisor.by_priority:
+        watch: Watch = supervisor.watches[index]
+        wants_to_move = world.robots[index].mode == DRIVING or watch.guided or watch.yields_to != NONE
+        if wants_to_move and watch.placed_for == NONE and not _takes_vacant_cell(world, supervisor, index):
+            _take_turn(world, supervisor, index)
+    for index in range(len(world.robots)):
+        leader = supervisor.watches[index].placed_for
+        world.robots[index].giving_way = leader not in (NONE, index) and is_urgent(supervisor.watches[leader])
+    for index in range(len(world.robots)):
+        robot: Robot = world.robots[index]
+        if supervisor.watches[index].guided and world.barred[robot.cell]:
+            _keep_exit_clear(world, supervisor, world.next_cell[robot.cell, robot.command])
+    for index in range(len(world.robots)):
+        robot = world.robots[index]
+        supervisor.claimant[world.next_cell[robot.cell, robot.command]] = NONE
+
+
+@helper
+def _keep_exit_clear(world: World, supervisor: Supervisor, cell: int) -> None:
+    """Nobody starts handling on the next step out of a zone from this cell. Clearing allows for one handling only."""
+    for move in range(1, MOVES):
+        onward = world.next_cell[cell, move]
+        if onward != NONE and supervisor.exit_moves[onward] < supervisor.exit_moves[cell]:
+            other = supervisor.claimant[onward] if supervisor.claimant[onward] != NONE else world.occupant[onward]
+            if other != NONE:
+                world.robots[other].giving_way = True
+
+
+@helper
+def _takes_vacant_cell(world: World, supervisor: Supervisor, index: int) -> bool:
+    """A short cut for the usual turn: the robot's first choice is allowed, and nobody has that cell or wants it."""
+    robot: Robot = world.robots[index]
+    move = supervisor.watches[index].first_choice
+    cell = world.next_cell[robot.cell, move]
+    if forbidden(world, supervisor, robot.cell, move) or max(world.occupant[cell], supervisor.claimant[cell]) != NONE:
+        return False
+    robot.command, supervisor.claimant[cell], supervisor.watches[index].placed_for = move, index, index
+    return True
+
+
+@helper
+def _take_turn(world: World, supervisor: Supervisor, leader: int) -> None:
+    chain, depth = supervisor.chain, 0
+    chain[0] = leader
+    supervisor.watches[leader].placed_for, supervisor.watches[leader].tried = leader, 0
+    trap_suspected = True  # until the leader's first choice meets something that will pass by itself
+    while depth >= 0:
+        robot: Robot = world.robots[chain[depth]]
+        watch: Watch = supervisor.watches[robot.index]
+        trap_suspected = trap_suspected and (depth > 0 or watch.tried == 0)
+        move = _best_untried(world, supervisor, robot, chain[depth - 1] if depth else NONE)
+        if move == WAIT:
+            robot.command = WAIT
+            if depth == 0 and watch.standing_ticks >= HOLD_TICKS:
+                watch.placed_for = NONE
+            else:
+                supervisor.claimant[robot.cell] = robot.index
+            if depth == 1 and trap_suspected:
+                start_backing_out(supervisor, robot, world.robots[leader])
+            depth -= 1
+            continue
+
+        watch.tried |= 1 << move
+        cell = world.next_cell[robot.cell, move]
+        access = _access(world, supervisor, robot, cell, leader)
+        trap_suspected = trap_suspected and access != BUSY
+        if access == FREE:
+            robot.command, supervisor.claimant[cell] = move, robot.index
+            other = world.occupant[cell]
+            if other == NONE or supervisor.watches[other].placed_for != NONE:
+                return
+            depth += 1
+            chain[depth] = other
+            supervisor.watches[other].placed_for, supervisor.watches[other].tried = leader, 0
+
+
+@helper
+def _best_untried(world: World, supervisor: Supervisor, robot: Robot, pusher: int) -> int:
+    """A pushed robot waits only when nothing else is left. It steps aside before it goes where its pusher is going."""
+    preference, tried = supervisor.preference[robot.index], supervisor.watches[robot.index].tried
+    best, best_is_aside = WAIT, pusher == NONE
+    for move in range(1, MOVES):
+        if tried & (1 << move) or forbidden(world, supervisor, robot.cell, move):
+            continue
+        aside = pusher == NONE or not _stays_in_the_way(world, supervisor, robot, move, world.robots[pusher])
+        better = preference[move] > preference[best] if aside == best_is_aside else aside
+        if better or (best == WAIT and pusher != NONE):
+            best, best_is_aside = move, aside
+    return best
+
+
+@helper
+def _stays_in_the_way(world: World, supervisor: Supervisor, robot: Robot, move: int, pusher: Robot) -> bool:
+    watch: Watch = supervisor.watches[pusher.index]
+    insists = watch.guided or (watch.overdue and pusher.target == robot.target)  # or the queue could be jumped for ever
+    if pusher.mode != DRIVING or (move == robot.proposed and not insists):
+        return False
+    cell = world.next_cell[robot.cell, move]
+    if robot.mode == DRIVING and not world.narrow[cell]:
+        return False  # there is room to pass further on
+    for other_move in range(1, MOVES):
+        if world.unsafe[robot.cell, other_move] and not supervisor.status[0].enforcing:
+            return False  # unsupervised, only the agent's own ranking may lead into a zone
+    distance = world.routes.distance[row_for(world.routes, pusher.target)]
+    return bool(distance[cell] < distance[robot.cell])
+
+
+@helper
+def _access(world: World, supervisor: Supervisor, robot: Robot, cell: int, leader: int) -> int:
+    rival, occupant = supervisor.claimant[cell], world.occupant[cell]
+    if rival == NONE and occupant != NONE and supervisor.claimant[robot.cell] == occupant:
+        rival = occupant  # they would swap cells
+    if rival != NONE:
+        return SHUT if supervisor.watches[rival].placed_for == leader else BUSY
+    if occupant == NONE or supervisor.watches[occupant].placed_for != NONE:
+        return FREE
+
+    other: Robot = world.robots[occupant]
+    first: Robot = world.robots[leader]
+    if other.mode == DOWN:
+        return SHUT
+    if other.mode == CHARGING:
+        return _charger_access(world, supervisor, other, first)
+    senior = supervisor.watches[occupant].priority > supervisor.watches[leader].priority
+    return BUSY if other.mode == HANDLING or (senior and other.target == first.target) else FREE
+
+
+@helper
+def _charger_access(world: World, supervisor: Supervisor, charging: Robot, leader: Robot) -> int:
+    """Only a robot that the supervisor guides may push another off a charger, and not if that one needs it more."""
+    watch: Watch = supervisor.watches[leader.index]
+    if watch.guided and world.barred[leader.cell]:
+        return FREE
+    if not watch.guided or leader.target == charging.cell:
+        return SHUT
+    needs_it_less = not supervisor.watches[charging.index].recalled
+    return FREE if needs_it_less or (watch.recalled and leader.battery_wh < charging.battery_wh) else BUSY
