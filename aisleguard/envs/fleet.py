@@ -89,7 +89,7 @@ class FleetEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
             self._seed, self._shifts = seed, 0
         key = ShiftKey(self._seed, "training", self._demand, 0, self._shifts)
         demand = self.scenario.demands[self._demand]
-        self._shift = Shift(self._simulator, self._agent, demand, key, supervised=self._supervised, deal=self._shifts)
+        self._shift = Shift(self._simulator, self._agent, demand, key, supervised=self._supervised, window=self._shifts)
         self._shifts += 1
         self._observer = Observer(self._shift.warehouse, self._floor, key.generator("agent"))
         self._ties = key.generator("ties")

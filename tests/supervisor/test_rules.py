@@ -115,7 +115,7 @@ def test_robots_charge_ahead_of_a_closure_that_takes_most_chargers():
     assert finish(begin(site))["stranded"] == 0
 
 
-def test_a_nook_is_cleared_with_the_zone_that_shuts_it_and_costs_no_reserve():
+def test_a_dead_end_is_cleared_with_the_zone_that_shuts_it_and_costs_no_reserve():
     zones = [{"rect": [1, 2, 1, 2], "closed": [[60, 3500]]}]
     site = scenario("P...D H...C #.### #.###", 3600, zones, battery_wh=60).site
     assert site.schedule.layout(site.schedule.phases[1][1]).barred.sum() == 2
