@@ -27,6 +27,8 @@ from warehouse.state import (
     World,
 )
 
+AGENTS_SAY = 0.1  # less than a move
+
 
 @helper
 def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
@@ -37,7 +39,8 @@ def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
         watch: Watch = supervisor.watches[index]
         progress.track(world, supervisor, robot, watch)
         _read_scores(world, supervisor, robot, scores)
-        watch.priority = priority(world, robot, watch, _apply_rules(world, supervisor, robot, watch))
+        rank = _apply_rules(world, supervisor, robot, watch)
+        watch.priority = priority(world, robot, watch, rank)
         if watch.yields_to != NONE:
             keep_backing_out(world, supervisor, robot, watch)
     give_commands(world, supervisor)
@@ -47,22 +50,30 @@ def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
 
 @helper
 def _read_scores(world: World, supervisor: Supervisor, robot: Robot, scores: Floats) -> None:
-    preference, proposed, best = supervisor.preference[robot.index], WAIT, -np.inf
+    preference = supervisor.preference[robot.index]
+    proposed = WAIT
+    best = -np.inf
     for move in range(MOVES):
-        cell, score = world.next_cell[robot.cell, move], scores[robot.index, move]
+        cell = world.next_cell[robot.cell, move]
+        score = scores[robot.index, move]
         if robot.mode == DRIVING:
-            score = score if (cell != NONE) & (score > -np.inf) else -np.inf  # a NaN too
-            proposed, best = move if score > best else proposed, max(score, best)
+            is_usable = (cell != NONE) & (score > -np.inf)  # a NaN is not
+            score = score if is_usable else -np.inf
+            proposed = move if score > best else proposed
+            best = max(score, best)
         else:  # if it is pushed, it should disturb as little as possible
             score = -1.0 * (world.occupant[cell] != NONE) - 2.0 * world.unsafe[robot.cell, move]
         preference[move] = score
-    robot.proposed, robot.veto, robot.driver = proposed, NO_VETO, AGENT if robot.mode == DRIVING else NOBODY
+    robot.proposed = proposed
+    robot.veto = NO_VETO
+    robot.driver = AGENT if robot.mode == DRIVING else NOBODY
 
 
 @helper
 def _apply_rules(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> int:
     """Overrule the agent where a rule calls for it, and return the robot's rank."""
-    watch.guided, watch.first_choice = False, robot.proposed
+    watch.guided = False
+    watch.first_choice = robot.proposed
     watch.recalled = watch.recalled and robot.needs_charge
     if robot.mode in (HANDLING, DOWN):
         return STANDING
@@ -87,16 +98,19 @@ def _apply_rules(world: World, supervisor: Supervisor, robot: Robot, watch: Watc
 @helper
 def _guide(world: World, supervisor: Supervisor, robot: Robot, distance: Floats) -> None:
     """Prefer the moves that bring the distance down; the agent only breaks ties."""
-    preference, best = supervisor.preference[robot.index], WAIT
+    preference = supervisor.preference[robot.index]
+    best = WAIT
     for move in range(MOVES):
         cell = world.next_cell[robot.cell, move]
         preference[move] = -np.inf
         if not forbidden(world, supervisor, robot.cell, move):
             onward = 1.0 if move == WAIT else supervisor.detours.cost[robot.cell, move]
-            preference[move] = 0.1 * (move == robot.proposed) - onward - distance[cell]
+            tie_break = AGENTS_SAY if move == robot.proposed else 0.0
+            preference[move] = tie_break - onward - distance[cell]
         if preference[move] > preference[best]:
             best = move
-    supervisor.watches[robot.index].guided, supervisor.watches[robot.index].first_choice = True, best
+    supervisor.watches[robot.index].guided = True
+    supervisor.watches[robot.index].first_choice = best
 
 
 @helper
@@ -106,4 +120,5 @@ def _log_decision(world: World, supervisor: Supervisor, robot: Robot) -> None:
     elif forbidden(world, supervisor, robot.cell, robot.proposed):
         robot.veto = ZONE_VETO
     elif robot.veto == NO_VETO:
-        robot.veto, robot.driver = TRAFFIC_VETO, AGENT
+        robot.veto = TRAFFIC_VETO
+        robot.driver = AGENT

@@ -15,6 +15,7 @@ WORTH_A_CHARGE = 30.0  # the longest detour that is better than pushing a robot 
 
 @helper
 def note_obstacles(world: World, supervisor: Supervisor) -> None:
+    """Keep a checksum of all that the detours depend on, to tell when they must be planned again."""
     checksum = world.totals[0].layouts
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
@@ -32,6 +33,7 @@ def detour_row(world: World, supervisor: Supervisor, target: int) -> int:
 
 @kernel
 def bring_up_to_date(world: World, supervisor: Supervisor) -> None:
+    """If the obstacles have changed, price the moves again, and plan the ways out of barred zones."""
     status: Status = supervisor.status[0]
     if status.planned_obstacles == status.obstacles:
         return

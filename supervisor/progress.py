@@ -19,7 +19,7 @@ NO_TAKEOVER = -1.0
 @helper
 def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> None:
     """See what the last tick achieved, and begin or end a takeover."""
-    watch.standing_ticks = (watch.standing_ticks + 1) * (robot.last_move == WAIT)
+    watch.standing_ticks = watch.standing_ticks + 1 if robot.last_move == WAIT else 0
     watch.shut_in_ticks = watch.shut_in_ticks + 1 if _is_shut_in(world, supervisor, robot) else 0
     if watch.shut_in_ticks >= supervisor.status[0].jam_ticks and supervisor.status[0].jammed_at == NONE:
         _note_jam(world, supervisor)
@@ -28,12 +28,19 @@ def track(world: World, supervisor: Supervisor, robot: Robot, watch: Watch) -> N
     distances = world.routes.distance[row_for(world.routes, robot.target)]
     distance = distances[robot.cell]
     if watch.leg != robot.leg:
-        watch.leg, watch.standing_ticks, watch.takeovers = robot.leg, 0, 0
-        watch.leg_began, watch.overdue = world.totals[0].tick, False
+        watch.leg = robot.leg
+        watch.standing_ticks = 0
+        watch.takeovers = 0
+        watch.leg_began = world.totals[0].tick
+        watch.overdue = False
         watch.leaving = robot.veto == NO_VETO or robot.proposed != WAIT  # unless a push began the leg
-        watch.nearest, watch.hand_back_at = np.inf, NO_TAKEOVER
+        watch.nearest = np.inf
+        watch.hand_back_at = NO_TAKEOVER
     if distance < watch.nearest:
-        watch.nearest, watch.nearest_cell, watch.fruitless_ticks, watch.blocked_ticks = distance, robot.cell, 0, 0
+        watch.nearest = distance
+        watch.nearest_cell = robot.cell
+        watch.fruitless_ticks = 0
+        watch.blocked_ticks = 0
         if distance <= watch.hand_back_at:
             watch.hand_back_at = NO_TAKEOVER
     else:
@@ -69,7 +76,7 @@ def _count_fruitless_tick(world: World, supervisor: Supervisor, robot: Robot, wa
         watch.fruitless_ticks = 0
         if supervisor.detours.distance[detour_row(world, supervisor, robot.target), robot.cell] < NO_WAY_ROUND:
             # Each takeover on a leg goes twice as far, so that even an agent that never moves arrives.
-            watch.hand_back_at = max(0.0, watch.nearest - (1 << min(watch.takeovers, 30)))
+            watch.hand_back_at = max(0.0, watch.nearest - 2.0**watch.takeovers)
             watch.takeovers += 1
 
 

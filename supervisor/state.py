@@ -71,7 +71,8 @@ class Supervisor(NamedTuple):
 
 
 def new_supervisor(site: Site, detours: Routes, enforcing: bool) -> Supervisor:
-    robots, cells = site.fleet.robots, site.floor.cells
+    robots = site.fleet.robots
+    cells = site.floor.cells
     longest_queue = 2 * min(robots, 50) * (site.fleet.handling_ticks + 2)
     return Supervisor(
         new_records(Status, enforcing=enforcing, jam_ticks=200 + longest_queue, jammed_at=NONE),

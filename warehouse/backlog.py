@@ -57,7 +57,8 @@ class Backlog:
 
     def oldest_first(self) -> Iterator[Order]:
         """The head of each job. When one is removed meanwhile, the next of its job comes up in its turn."""
-        heads, place = self.heads, 0
+        heads = self.heads
+        place = 0
         while place < len(heads):
             order = heads[place]
             yield order

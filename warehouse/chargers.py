@@ -20,7 +20,10 @@ MOST_LOAD = 0.9  # of the chargers' power; a fleet that needs more is treated as
 
 class Chargers:
     def __init__(self, env: simpy.Environment, site: Site, world: World, robots: list[Robot]) -> None:
-        self._env, self._floor, self._world, self._robots = env, site.floor, world, robots
+        self._env = env
+        self._floor = site.floor
+        self._world = world
+        self._robots = robots
         self.cells: list[int] = site.floor.chargers.tolist()
         self.holder: dict[int, Robot] = {}  # by charger
         self.waiting_since: dict[int, float] = {}  # by robot
@@ -49,7 +52,8 @@ class Chargers:
 
     def book(self, robot: Robot, charger: int) -> None:
         self.leave(robot)
-        self.holder[charger], robot.charger = robot, charger
+        self.holder[charger] = robot
+        robot.charger = charger
         self._booked_at[robot.index] = self._env.now
 
     def plug_in(self, robot: Robot) -> None:
@@ -61,6 +65,7 @@ class Chargers:
             self.visits += 1
 
     def leave(self, robot: Robot) -> None:
+        """Give up a charger, or a place in the queue."""
         now = self._env.now
         self._waited_ticks += now - self.waiting_since.pop(robot.index, now)
         self._booked_at.pop(robot.index, None)
@@ -72,6 +77,7 @@ class Chargers:
         self._down[robot.index] = robot
 
     def in_service(self, charger: int) -> bool:
+        """Whether it is neither barred nor blocked by a robot that is down."""
         occupant = self._world.occupant[charger]
         return not self._world.barred[charger] and (occupant == NONE or self._robots[occupant].mode != DOWN)
 
@@ -91,6 +97,7 @@ class Chargers:
                 yield robot
 
     def nearest(self, robot: Robot, chargers: list[int]) -> tuple[float, int]:
+        """The moves to the nearest of these chargers, and that charger."""
         return min([(self.moves_to(robot, cell), cell) for cell in chargers], default=(math.inf, NONE))
 
     def moves_to(self, robot: Robot, charger: int) -> float:
@@ -102,7 +109,8 @@ class Chargers:
         self._down = {index: robot for index, robot in self._down.items() if robot.mode == DOWN}
         if not self._down:
             return self._world.routes
-        blocked, world = [robot.cell for robot in self._down.values()], self._world
+        blocked = [robot.cell for robot in self._down.values()]
+        world = self._world
         situation = int(world.totals["layouts"][0]), blocked
         if situation != self._planned_for:
             self._planned_for = situation

@@ -19,10 +19,13 @@ class Charging:
     """It sends no robot anywhere: the dispatcher acts on its answers."""
 
     def __init__(self, env: simpy.Environment, site: Site, chargers: Chargers, robots: list[Robot]) -> None:
-        self._env, self._chargers, self._robots = env, chargers, robots
+        self._env = env
+        self._chargers = chargers
+        self._robots = robots
         fleet = site.fleet
         self.low_wh = fleet.charge_below * fleet.battery_wh if chargers.cells else 0.0
-        self.very_low_wh = self._clear_lead_wh = self.low_wh / 2
+        self.very_low_wh = self.low_wh / 2
+        self._clear_lead_wh = self.low_wh / 2
         self._charged_wh = fleet.charge_to * fleet.battery_wh
         self._owed_wh: dict[int, float] = {}  # by robot: the dispatcher does not end its charge short of this
         self._charges_for: dict[int, Order] = {}  # by robot
@@ -45,9 +48,11 @@ class Charging:
         return self.very_low_wh if robot.battery_wh >= self.very_low_wh else 0.0
 
     def goal_wh(self, robot: Robot) -> float:
+        """The charge at which it leaves if nothing calls it away."""
         return max(self._charged_wh, self._owed_wh.get(robot.index, 0.0))
 
     def promise(self, robot: Robot, energy_wh: float) -> None:
+        """The dispatcher will not end this robot's charge before it holds so much."""
         self._owed_wh[robot.index] = max(energy_wh, self._owed_wh.get(robot.index, 0.0))
 
     def is_owed_charge(self, robot: Robot) -> bool:

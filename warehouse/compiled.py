@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -15,20 +16,24 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels never allocate, so reference counting, which would cost more than the work, is off.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_PACKAGES = ("warehouse", "policies", "supervisor", "aisleguard")
-_CONSTANTS = ("arrays.py", "floor.py", "catalogue.py")  # no kernels of their own, but kernels read their values
+_ROOT = Path(__file__).parents[1]
+_PACKAGES = ("aisleguard", "policies", "reports", "scenarios", "supervisor", "warehouse")
+_HOLDS_COMPILED_CODE = re.compile(rb"^@(kernel|helper|record)", re.MULTILINE)
+_IMPORTED_MODULE = re.compile(rb"^from ([\w.]+) import", re.MULTILINE)
 _ENTRY_POINTS: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
 @cache
 def cache_folder() -> Path:
-    """Numba misses changes to a callee in another file, so the folder is named after all compiled sources."""
+    """Numba misses changes in other files, so the folder is named after all compiled sources and what they import."""
+    sources = {path: path.read_bytes() for package in _PACKAGES for path in (_ROOT / package).rglob("*.py")}
+    used = [path for path, source in sources.items() if _HOLDS_COMPILED_CODE.search(source)]
+    for path in used:  # the list grows as it is read
+        imported = {_ROOT / f"{name.decode().replace('.', '/')}.py" for name in _IMPORTED_MODULE.findall(sources[path])}
+        used += imported.intersection(sources).difference(used)
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for package in _PACKAGES:
-        for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
-            source = path.read_bytes()
-            if path.name in _CONSTANTS or any(mark in source for mark in (b"@kernel", b"@helper", b"@record")):
-                digest.update(source)
+    for path in sorted(used):
+        digest.update(sources[path])
     root = os.environ.get("AISLEGUARD_CACHE") or platformdirs.user_cache_dir("aisleguard")
     return Path(root) / digest.hexdigest()[:16]
 

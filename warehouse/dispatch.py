@@ -9,29 +9,22 @@ import simpy
 
 from warehouse.arrays import NONE
 from warehouse.charging import battery_of
-from warehouse.orders import Order, OrderBook, first_tick
+from warehouse.orders import Order, first_tick
 from warehouse.routes import distances_to
-from warehouse.site import Site
-from warehouse.state import Robot, World
+from warehouse.state import Robot
 from warehouse.steering import Steering
 
 SATURATED_TRIES = 8  # orders offered to a free robot before it is left idle until something changes
 PRESSING_S = 60.0  # an order that has waited so long comes before a charge that can be put off
-_MOVES = itemgetter(0)  # so that a tie goes to the robot that has been free longest
 
 
 class Dispatcher(Steering):
-    def __init__(
-        self,
-        env: simpy.Environment,
-        site: Site,
-        world: World,
-        robots: list[Robot],
-        book: OrderBook,
-        start_handling: Callable[[Robot], None],
-    ) -> None:
-        super().__init__(env, site, world, robots, book, start_handling)
-        self._tick_s, self._pressing_ticks = site.fleet.tick_s, site.fleet.ticks(PRESSING_S)
+    """Call `dispatch` after anything has happened. A supervisor replaces `may_take` with its own test of a job."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._tick_s = self._site.fleet.tick_s
+        self._pressing_ticks = self._site.fleet.ticks(PRESSING_S)
         self._alarm_at = 0.0
         self._refused: set[int] = set()  # orders for which no free robot had the charge
         self._refused_offers = 0  # the same under saturated demand, where they never become orders
@@ -43,7 +36,8 @@ class Dispatcher(Steering):
 
     def dispatch(self) -> None:
         """Hand out chargers and orders until nothing more can be."""
-        chargers, open_orders = self.chargers, self._book.open.heads
+        chargers = self.chargers
+        open_orders = self._book.open.heads
         while self.has_work:
             self.has_work = False
             if chargers.waiting_since:
@@ -78,8 +72,10 @@ class Dispatcher(Steering):
 
     def _give_out(self, order: Order) -> None:
         """To the nearest free robot that has the charge for it."""
-        robots, moves_from = self._robots, distances_to(self._world.routes, order.pick).item
-        by_distance = sorted([(moves_from(robots[index].cell), index) for index in self._free_since], key=_MOVES)
+        robots = self._robots
+        moves_from = distances_to(self._world.routes, order.pick).item
+        by_distance = [(moves_from(robots[index].cell), index) for index in self._free_since]
+        by_distance.sort(key=itemgetter(0))  # so that a tie goes to the robot that has been free longest
         for moves, index in by_distance:
             if moves < math.inf and self.may_take(robots[index], order.pick, order.drop):
                 self._book.open.remove_head(order)
@@ -125,7 +121,8 @@ class Dispatcher(Steering):
 
     def _charge_low_robots(self, only_very_low: bool) -> None:
         """Lowest first. One that gets no charger stays free, if it may."""
-        charging, vacant = self.charging, self.chargers.vacant()
+        charging = self.charging
+        vacant = self.chargers.vacant()
         for robot in sorted(self._free_and_low.values(), key=battery_of):
             very_low = robot.battery_wh < charging.very_low_wh
             if not very_low and (only_very_low or not vacant):
@@ -180,7 +177,8 @@ class Dispatcher(Steering):
 
     def _set_alarm(self) -> None:
         """While an order or a very low robot waits, dispatch again when a charger might change hands."""
-        open_orders, now = self._book.open.heads, self._env.now
+        open_orders = self._book.open.heads
+        now = self._env.now
         very_low = (robot.battery_wh < self.charging.very_low_wh for robot in self._free_and_low.values())
         stopped = self.chargers.waiting_since and not self.charging.very_low_may_work
         if stopped or self._charging_with_load or any(very_low):

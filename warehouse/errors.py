@@ -9,7 +9,9 @@ SHOWN_CHARACTERS = 60
 class InputError(ValueError):
     def __init__(self, cause: str, place: str = "", file: object = "") -> None:
         super().__init__(cause, place, str(file))
-        self.cause, self.place, self.file = cause, place, str(file)
+        self.cause = cause
+        self.place = place
+        self.file = str(file)
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.file, self.place, self.cause) if part)

@@ -14,6 +14,8 @@ BAD_LUCK = 1e-9  # margins allow for any run of stalls and drifts that is likeli
 
 @dataclass(frozen=True)
 class Fleet:
+    """The fields are those of a scenario's `[fleet]`, and the length of a tick."""
+
     robots: int
     tick_s: float
     battery_wh: float
@@ -50,6 +52,16 @@ class Fleet:
     @property
     def peak_w(self) -> float:
         return max(self.idle_w, self.moving_w, self.loaded_w)
+
+    @property
+    def in_service(self) -> float:
+        """The share of the time that a robot is not broken down."""
+        return self.mtbf_s / (self.mtbf_s + self.repair_s) if self.mtbf_s else 1.0
+
+    @property
+    def working_w(self) -> float:
+        """The usual draw of a robot at work, which carries a load half of the time."""
+        return (self.moving_w + self.loaded_w) / 2
 
     @property
     def ticks_per_move(self) -> float:

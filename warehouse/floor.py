@@ -24,7 +24,8 @@ class Floor:
 
     def __init__(self, rows: Sequence[str]) -> None:
         self.rows = tuple(rows)
-        self.height, self.width = len(rows), len(rows[0])
+        self.height = len(rows)
+        self.width = len(rows[0])
         grid = np.frombuffer("".join(rows).encode("ascii"), "S1").reshape(self.height, self.width)
         self.y, self.x = np.nonzero(grid != b"#")
         self.cells = len(self.x)
@@ -42,17 +43,21 @@ class Floor:
             self.next_cell[starts, move] = beside[starts]
             self.prev_cell[beside[starts], move] = starts
 
-        self.picks, self.drops = self.cells_marked("PB"), self.cells_marked("DB")
-        self.chargers, self.homes = self.cells_marked("C"), self.cells_marked("H")
+        self.picks = self.cells_marked("PB")
+        self.drops = self.cells_marked("DB")
+        self.chargers = self.cells_marked("C")
+        self.homes = self.cells_marked("H")
         self.stations = self.cells_marked("PDBCH")
 
     def marked(self, letters: str) -> Bools:
+        """[cell] Whether the map has one of these letters there."""
         return np.isin(self.letters, [letter.encode() for letter in letters])
 
     def cells_marked(self, letters: str) -> Ints:
         return np.flatnonzero(self.marked(letters))
 
     def cells_in(self, rect: Sequence[int]) -> Ints:
+        """The drivable cells in a rectangle, its edges included."""
         x0, y0, x1, y1 = rect
         cells = self.cell_at[y0 : y1 + 1, x0 : x1 + 1].ravel()
         return np.asarray(cells[cells != NONE])

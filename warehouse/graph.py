@@ -8,6 +8,7 @@ from warehouse.floor import Floor
 
 
 def backward_graph(floor: Floor, allowed: Bools) -> csr_array:
+    """The allowed moves, each from its end to its start, so that a search from the goals finds the ways to them."""
     starts, moves = np.nonzero(allowed & (floor.next_cell != NONE))
     edges = floor.next_cell[starts, moves], starts.astype(np.int32)
     return csr_array((np.ones(len(starts)), edges), shape=(floor.cells, floor.cells))
@@ -36,14 +37,11 @@ def round_trip(floor: Floor, allowed: Bools, hub: int) -> float:
     return sum(float(moves[np.isfinite(moves)].max()) for moves in ways)
 
 
-def regions(floor: Floor, allowed: Bools) -> Ints:
-    """Label the cells so that two share a label if a robot can drive from each to the other."""
-    return csgraph.connected_components(backward_graph(floor, allowed), connection="strong")[1]
-
-
-def parts(floor: Floor, allowed: Bools) -> Ints:
-    """Label the cells so that two share a label if allowed moves join them, in whichever direction."""
-    return csgraph.connected_components(backward_graph(floor, allowed), connection="weak")[1]
+def regions(floor: Floor, allowed: Bools, *, either_way: bool = False) -> Ints:
+    """Label the cells so that two share a label if a robot can drive from each to the other, or just either way."""
+    return csgraph.connected_components(backward_graph(floor, allowed), connection="weak" if either_way else "strong")[
+        1
+    ]
 
 
 def main_region(floor: Floor, allowed: Bools) -> Bools:

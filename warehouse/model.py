@@ -1,10 +1,9 @@
 """One shift of the warehouse in SimPy: orders, handling, closures and breakdowns. Time is in whole ticks."""
 
 import math
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from typing import Any
 
-import numpy as np
 import simpy
 
 from warehouse.arrays import NONE, views
@@ -24,15 +23,17 @@ class Warehouse:
     """Everything that happens now and then. Whoever moves the robots calls `attend` and `dispatch` in between."""
 
     def __init__(self, site: Site, routes: Routes, demand: Demand | Arrivals, key: ShiftKey, window: int = 0) -> None:
-        self.site, self.env = site, simpy.Environment()
+        self.site = site
+        self.env = simpy.Environment()
         self.world = new_world(site, routes, *site.draw_starts(key.generator("starts")), key.stream("mishaps"))
         self.robots = views(Robot, self.world.robots)
         [self.totals] = views(Totals, self.world.totals)
         self.book = OrderBook(site, demand, key, window)
         self.dispatcher = Dispatcher(self.env, site, self.world, self.robots, self.book, self._start_handling)
-        self.breakdowns = self.deliveries = 0
+        self.breakdowns = 0
+        self.deliveries = 0
         self.next_battery_reset = math.inf  # a tick
-        self._reset_ticks: list[int] = []
+        self.battery_reset_ticks = set(site.battery_reset_ticks)  # more can be added until the shift begins
         self.on_new_phase: list[Callable[[], None]] = []
         self._handling_ticks = site.fleet.handling_ticks
         self._handling: dict[int, tuple[simpy.Event, float]] = {}  # by robot: its end, as event and tick
@@ -42,8 +43,6 @@ class Warehouse:
         self.env.process(self._closures())
         self.env.process(self._orders())
         self.env.process(self._battery_resets())
-        if site.battery_reset_s:
-            self.reset_batteries_at(np.arange(0, site.duration_s, site.battery_reset_s).tolist())
         if site.fleet.mtbf_s:
             for robot in self.robots:
                 self.env.process(self._faults(robot, key))
@@ -61,13 +60,15 @@ class Warehouse:
             self.dispatcher.stand_down(robot)
             return
         if robot.mode == DOWN:
-            robot.mode, self.dispatcher.has_work = PARKED, True
+            robot.mode = PARKED
+            self.dispatcher.has_work = True
         self.dispatcher.steer(robot)
         if self._unloading_left:
             self._unloading_left.pop(robot.index, None)  # unless it has just resumed, it starts over
 
     def _orders(self) -> Process:
-        for created_s, pick, drop in zip(*(column.tolist() for column in self.book.arrivals), strict=True):
+        columns = [column.tolist() for column in self.book.arrivals]
+        for created_s, pick, drop in zip(*columns, strict=True):
             wait = min(first_tick(created_s, self.site.fleet.tick_s), self.site.last_tick) - self.env.now
             if wait > 0:
                 yield self.env.timeout(wait)
@@ -81,20 +82,16 @@ class Warehouse:
 
     def _enter_phase(self, phase: Phase) -> None:
         apply_layout(self.world, self.site.schedule.layout(phase))
-        self.dispatcher.phase, self.dispatcher.has_work = phase, True
+        self.dispatcher.phase = phase
+        self.dispatcher.has_work = True
         for robot in self.robots:
             self._review(robot)
         for listener in self.on_new_phase:
             listener()
 
-    def reset_batteries_at(self, times_s: Iterable[float]) -> None:
-        """Before the shift begins: give each robot its starting charge again at these times, and at the site's own."""
-        ticks = {self.site.fleet.ticks(time_s) for time_s in times_s}
-        self._reset_ticks = sorted({*self._reset_ticks, *(tick for tick in ticks if 0 < tick < self.site.last_tick)})
-
     def _battery_resets(self) -> Process:
         start_wh = self.world.robots["battery_wh"].tolist()
-        for tick in self._reset_ticks:
+        for tick in sorted(self.battery_reset_ticks):
             self.next_battery_reset = tick
             yield self.env.timeout(tick - self.env.now)
             for robot in self.robots:
@@ -103,7 +100,8 @@ class Warehouse:
         self.next_battery_reset = math.inf
 
     def _faults(self, robot: Robot, key: ShiftKey) -> Process:
-        fleet, generator = self.site.fleet, key.generator("breakdowns", robot.index)
+        fleet = self.site.fleet
+        generator = key.generator("breakdowns", robot.index)
         while True:
             yield self.env.timeout(max(1, fleet.ticks(generator.exponential(fleet.mtbf_s))))
             robot.broken = True
@@ -135,13 +133,16 @@ class Warehouse:
         self._finish_handling(robot)
 
     def _finish_handling(self, robot: Robot) -> None:
-        order, now_s = self.book.orders[robot.order], self.env.now * self.site.fleet.tick_s
+        order = self.book.orders[robot.order]
+        now_s = self.env.now * self.site.fleet.tick_s
         if robot.loaded:
-            order.delivered_s, robot.order = now_s, NONE
+            order.delivered_s = now_s
+            robot.order = NONE
             self.deliveries += 1
         else:
             order.picked_s = now_s
-        robot.loaded, robot.mode = not robot.loaded, PARKED
+        robot.loaded = not robot.loaded
+        robot.mode = PARKED
         self._unloading_left.pop(robot.index, None)
         if robot.battery_wh:  # if not, it is about to be attended to
             self.dispatcher.steer(robot)

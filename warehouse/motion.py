@@ -12,6 +12,7 @@ EMPTY_WH = 1e-6
 
 @helper
 def draw_mishaps(world: World) -> None:
+    """Decide for each command whether it stalls or drifts."""
     physics: Physics = world.physics[0]
     if physics.stall + physics.drift == 0:
         return
@@ -44,7 +45,8 @@ def move(world: World) -> None:
         robot = robots[index]
         if world.occupant[robot.next_cell] != NONE:
             raise RuntimeError("two robots share a cell")
-        robot.cell, robot.command = robot.next_cell, WAIT
+        robot.cell = robot.next_cell
+        robot.command = WAIT
         world.occupant[robot.cell] = index
 
 
@@ -53,7 +55,8 @@ def _check_commands(world: World) -> None:
     """The simulator takes nobody's word that the moves are possible."""
     for index in range(len(world.robots)):
         robot: Robot = world.robots[index]
-        robot.last_move, robot.next_cell = robot.command, world.next_cell[robot.cell, robot.command]
+        robot.last_move = robot.command
+        robot.next_cell = world.next_cell[robot.cell, robot.command]
         if robot.next_cell == NONE or (robot.mode == DOWN and robot.command != WAIT):
             raise RuntimeError("a robot was told to make a move that it cannot")
         if world.arriving[robot.next_cell] != NONE:
@@ -70,12 +73,14 @@ def _go_wrong(world: World, robot: Robot) -> None:
         sideways = LEFT_OF[robot.command] if robot.mishap == DRIFT_LEFT else RIGHT_OF[robot.command]
         cell = world.next_cell[robot.cell, sideways]
         if cell != NONE and world.occupant[cell] == NONE and world.arriving[cell] == NONE:
-            robot.last_move, robot.next_cell = sideways, cell
+            robot.last_move = sideways
+            robot.next_cell = cell
             world.arriving[cell] = robot.index
             return
     # It stalls, and so do those queued behind it, back to one that has drifted out of the line.
     while True:
-        robot.last_move, robot.next_cell = WAIT, robot.cell
+        robot.last_move = WAIT
+        robot.next_cell = robot.cell
         behind = world.arriving[robot.cell]
         if behind == NONE or world.robots[behind].next_cell != robot.cell:
             return
@@ -99,7 +104,9 @@ def spend_tick(world: World) -> None:
             totals.zone_violations += 1
             robot.violations += 1
         robot.on_closed_cell = on_closed_cell
-        if battery_calls or (robot.cell == robot.target if robot.mode == DRIVING else moved):
+        has_arrived = robot.mode == DRIVING and robot.cell == robot.target
+        was_pushed = robot.mode != DRIVING and moved
+        if battery_calls or has_arrived or was_pushed:
             world.callers[totals.calls] = index
             totals.calls += 1
 
@@ -115,7 +122,8 @@ def _use_battery(world: World, robot: Robot, moved: bool) -> bool:
             robot.battery_wh = physics.battery_wh
         return robot.battery_wh > 0
 
-    robot.drawn_wh = physics.idle_wh if not moved else physics.loaded_wh if robot.loaded else physics.moving_wh
+    driving_wh = physics.loaded_wh if robot.loaded else physics.moving_wh
+    robot.drawn_wh = driving_wh if moved else physics.idle_wh
     totals.energy_wh += robot.drawn_wh
     gain = physics.charge_wh if not moved and world.is_charger[robot.cell] else 0.0
     robot.battery_wh = min(robot.battery_wh - robot.drawn_wh + gain, physics.battery_wh)
@@ -125,4 +133,4 @@ def _use_battery(world: World, robot: Robot, moved: bool) -> bool:
         totals.stranded += 1
         robot.violations += 1
         return True
-    return not robot.low_wh <= robot.battery_wh < robot.high_wh
+    return robot.battery_wh < robot.low_wh or robot.battery_wh >= robot.high_wh

@@ -24,7 +24,8 @@ class Pockets(NamedTuple):
 def find_pockets(floor: Floor, allowed: Bools) -> Pockets:
     edges = backward_graph(floor, allowed)
     edges = csr_array(edges + edges.T)
-    pockets = Pockets(*(np.full(floor.cells, value, np.int32) for value in (0, 0, floor.cells, 0)))
+    pockets = Pockets(*np.zeros((len(Pockets._fields), floor.cells), np.int32))
+    pockets.end[:] = floor.cells
     labels = csgraph.connected_components(edges)[1]
     for station in floor.stations[np.unique(labels[floor.stations], return_index=True)[1]]:
         cells, _, size, _ = _search(edges, station)
@@ -42,7 +43,9 @@ def _search(edges: csr_array, root: int) -> tuple[Ints, list[int], list[int], li
     across = parent_cell[starts] != ends
     reach = number.copy()  # the lowest number that a subtree has an edge to, but for the edge that it hangs from
     np.minimum.at(reach, starts[across], number[ends[across]])
-    lowest, parent, size = reach[cells].tolist(), [0, *number[parent_cell[cells[1:]]].tolist()], [1] * len(cells)
+    lowest = reach[cells].tolist()
+    parent = [0, *number[parent_cell[cells[1:]]].tolist()]
+    size = [1] * len(cells)
     for child in range(len(cells) - 1, 0, -1):
         size[parent[child]] += size[child]
         lowest[parent[child]] = min(lowest[parent[child]], lowest[child])
@@ -50,9 +53,12 @@ def _search(edges: csr_array, root: int) -> tuple[Ints, list[int], list[int], li
 
 
 def _mark(pockets: Pockets, cells: Ints, parent: list[int], size: list[int], bridged: list[bool]) -> None:
-    first, lane = [0] * len(cells), [0] * len(cells)
+    first = [0] * len(cells)
+    lane = [0] * len(cells)
     for child in range(1, len(cells)):
         first[child] = child if bridged[child] else first[parent[child]]
         lane[child] = lane[parent[child]] + 1 if bridged[child] else 0
-    pockets.number[cells], pockets.first[cells], pockets.lane[cells] = np.arange(len(cells)), first, lane
+    pockets.number[cells] = np.arange(len(cells))
+    pockets.first[cells] = first
+    pockets.lane[cells] = lane
     pockets.end[cells] = np.add(first, np.take(size, first))

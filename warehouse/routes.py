@@ -22,13 +22,15 @@ class Row(Record):
 
 
 class Routes(NamedTuple):
+    """A cache with one row of distances for each target."""
+
     prev_cell: Ints  # [cell, move]
     cost: Floats  # [cell, move] infinite where a move may not be used
     digest: Ints  # [1] of those costs
     distance: Floats  # [row, cell]
     row_of: Ints  # [target]
     rows: Records
-    hand: Ints  # [1] the next row to consider for reuse
+    next_row: Ints  # [1] the next row to consider for reuse
     band: Floats  # [1] a little more than a typical move costs
     frontier: Ints  # [cell] scratch
     queued: Bools  # [cell] scratch
@@ -66,11 +68,12 @@ def set_costs(routes: Routes, costs: Costs) -> None:
 
 @kernel
 def forget(routes: Routes) -> None:
+    """Drop every planned route."""
     for row in range(len(routes.rows)):
         if routes.rows[row].target != NONE:
             routes.row_of[routes.rows[row].target] = NONE
         routes.rows[row].target = NONE
-    routes.hand[0] = 0
+    routes.next_row[0] = 0
 
 
 def distances_to(routes: Routes, target: int) -> Floats:
@@ -92,12 +95,12 @@ def row_for(routes: Routes, target: int) -> int:
 
 @kernel
 def plan(routes: Routes, target: int) -> int:
-    # Second-chance eviction: rows that robots are following stay.
-    row: int = routes.hand[0]
+    """Work out the distances to a target, in a row that no robot has used lately, and return that row."""
+    row: int = routes.next_row[0]
     while routes.rows[row].target != NONE and routes.rows[row].recent:
         routes.rows[row].recent = False
         row = (row + 1) % len(routes.rows)
-    routes.hand[0] = (row + 1) % len(routes.rows)
+    routes.next_row[0] = (row + 1) % len(routes.rows)
     if routes.rows[row].target != NONE and routes.rows[row].costs == routes.digest[0]:
         routes.row_of[routes.rows[row].target] = NONE
     routes.rows[row].target = target
@@ -129,10 +132,13 @@ def _spread(routes: Routes, distance: Floats, goals: int) -> None:
     """Work outward from the frontier in bands about one move wide: breadth-first at unit costs, exact at any."""
     cells = len(distance)
     frontier, queued = routes.frontier, routes.queued
-    start, end, band = 0, goals, 0.0
+    start = 0
+    end = goals
+    band = 0.0
     while end > start:
         next_start = cells - start  # the two halves of `frontier` take turns
-        next_end, lowest = next_start, np.inf
+        next_end = next_start
+        lowest = np.inf
         for index in range(start, end):
             cell = frontier[index]
             here = distance[cell]
@@ -154,4 +160,6 @@ def _spread(routes: Routes, distance: Floats, goals: int) -> None:
                         queued[before] = True
                         frontier[next_end] = before
                         next_end += 1
-        start, end, band = next_start, next_end, lowest + routes.band[0]
+        start = next_start
+        end = next_end
+        band = lowest + routes.band[0]

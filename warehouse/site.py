@@ -1,6 +1,7 @@
 """Everything about a warehouse that stays the same from shift to shift."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,24 +13,29 @@ from warehouse.floor import Floor
 from warehouse.zones import ALL_OPEN, Schedule, Zone
 
 
+@dataclass(eq=False)
 class Site:
-    def __init__(
-        self,
-        floor: Floor,
-        fleet: Fleet,
-        zones: Sequence[Zone],
-        schedule: Schedule,
-        cell_m: float,
-        duration_s: float,
-        battery_reset_s: float | None = None,
-    ) -> None:
-        """Every `battery_reset_s`, the batteries are set back to their starting charge."""
-        self.floor, self.fleet, self.zones = floor, fleet, tuple(zones)
-        self.cell_m, self.duration_s = cell_m, duration_s
-        self.battery_reset_s = battery_reset_s
-        self.last_tick = fleet.ticks(duration_s)
-        self.schedule = schedule
+    """A floor with its fleet and zones, for runs of one length."""
+
+    floor: Floor
+    fleet: Fleet
+    zones: Sequence[Zone]
+    schedule: Schedule
+    cell_m: float
+    duration_s: float
+    battery_reset_s: float | None = None  # so often, the batteries are set back to their starting charge
+
+    def __post_init__(self) -> None:
+        self.last_tick = self.fleet.ticks(self.duration_s)
         self.open_layout = self.schedule.layout(ALL_OPEN)
+
+    @cached_property
+    def battery_reset_ticks(self) -> list[int]:
+        return self.ticks_within(np.arange(0, self.duration_s, self.battery_reset_s or self.duration_s).tolist())
+
+    def ticks_within(self, times_s: Iterable[float]) -> list[int]:
+        """The ticks of those times that lie between the start and the end."""
+        return [tick for tick in map(self.fleet.ticks, times_s) if 0 < tick < self.last_tick]
 
     @cached_property
     def usable(self) -> Bools:
@@ -43,7 +49,8 @@ class Site:
         for zone in self.zones:
             zoned[zone.cells] = True
         first = self.schedule.layout(self.schedule.phases[0][1])
-        home, plain = self.floor.marked("H"), self.floor.marked(".")
+        home = self.floor.marked("H")
+        plain = self.floor.marked(".")
         spare = self.usable & ~zoned & ~home & ~first.barred
         return np.flatnonzero(home & ~first.barred), np.flatnonzero(spare & plain), np.flatnonzero(spare & ~plain)
 
@@ -53,12 +60,14 @@ class Site:
         longest = 0.0
         for phase in {ALL_OPEN, *(phase for _, phase in self.schedule.phases)}:
             layout = self.schedule.layout(phase)
-            for station in self.floor.stations[~layout.barred[self.floor.stations]][:1]:
-                longest = max(longest, graph.round_trip(self.floor, ~layout.off_route, station))
+            open_stations = self.floor.stations[~layout.barred[self.floor.stations]]
+            if len(open_stations):
+                longest = max(longest, graph.round_trip(self.floor, ~layout.off_route, open_stations[0]))
         return int(longest)
 
     @property
     def possible_starts(self) -> Ints:
+        """The cells on which any robot may start."""
         counts = np.cumsum([len(cells) for cells in self.start_cells])
         return np.concatenate(self.start_cells[: 1 + np.searchsorted(counts, self.fleet.robots)])
 

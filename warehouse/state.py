@@ -20,6 +20,8 @@ DRIVER_NAMES = ("", "agent", "supervisor")
 
 @record
 class Robot(Record):
+    """One robot. Kernels and SimPy's processes read and write the same memory."""
+
     cell: int
     target: int
     mode: int
@@ -76,6 +78,8 @@ class Totals(Record):
 
 
 class World(NamedTuple):
+    """Everything about the floor and the robots that a tick needs."""
+
     next_cell: Ints  # [cell, move]
     is_charger: Bools  # [cell]
     closed: Bools  # these six are the current Layout's
@@ -95,9 +99,12 @@ class World(NamedTuple):
 
 
 def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, mishaps: Stream) -> World:
-    floor, fleet, count = site.floor, site.fleet, len(cells)
+    floor = site.floor
+    fleet = site.fleet
+    count = len(cells)
     robots = new_records(Robot, count, index=np.arange(count), cell=cells, home=cells, battery_wh=battery_wh)
-    robots["mode"], robots["high_wh"] = PARKED, np.inf
+    robots["mode"] = PARKED
+    robots["high_wh"] = np.inf
     for name in ("target", "order", "charger", "waiting_cell"):
         robots[name] = NONE
     occupant = np.full(floor.cells, NONE, np.int32)
@@ -136,6 +143,7 @@ def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, misha
 
 
 def apply_layout(world: World, layout: Layout) -> None:
+    """Begin a phase of the closures."""
     world.closed[:] = layout.closed
     world.narrow[:] = layout.narrow
     world.unsafe[:] = layout.unsafe

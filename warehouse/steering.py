@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import simpy
 
@@ -17,33 +18,32 @@ from warehouse.zones import ALL_OPEN
 
 def _drive(robot: Robot, target: int) -> None:
     if robot.mode != DRIVING or robot.target != target:
-        robot.mode, robot.target = DRIVING, target
+        robot.mode = DRIVING
+        robot.target = target
         robot.leg += 1
 
 
+@dataclass(eq=False)
 class Steering:
     """The half of the dispatcher that deals with one robot at a time."""
 
-    def __init__(
-        self,
-        env: simpy.Environment,
-        site: Site,
-        world: World,
-        robots: list[Robot],
-        book: OrderBook,
-        start_handling: Callable[[Robot], None],
-    ) -> None:
-        self._env, self._world, self._robots, self._book = env, world, robots, book
-        self._start_handling = start_handling
-        self._homes = set(site.floor.homes.tolist())
+    _env: simpy.Environment
+    _site: Site
+    _world: World
+    _robots: list[Robot]
+    _book: OrderBook
+    _start_handling: Callable[[Robot], None]
+
+    def __post_init__(self) -> None:
+        self._homes = set(self._site.floor.homes.tolist())
         self._free_since: dict[int, float] = {}  # by robot
         self._free_ticks = 0.0
         self._free_and_low: dict[int, Robot] = {}
         self._charging_with_load: set[int] = set()  # recalled on the way to a drop
         self._unsent: list[Robot] = []  # just freed: they go home unless an order comes first
 
-        self.chargers = Chargers(env, site, world, robots)
-        self.charging = Charging(env, site, self.chargers, robots)
+        self.chargers = Chargers(self._env, self._site, self._world, self._robots)
+        self.charging = Charging(self._env, self._site, self.chargers, self._robots)
         self.phase = ALL_OPEN
         self.has_work = True  # something has changed since the last dispatch
 
@@ -68,7 +68,8 @@ class Steering:
         """Give a robot this charger, or queue it for one. It keeps a load, and gives back an order not yet picked."""
         self._withdraw(robot)
         if not robot.needs_charge:
-            robot.needs_charge, robot.waiting_cell = True, robot.home
+            robot.needs_charge = True
+            robot.waiting_cell = robot.home
             self.chargers.join_queue(robot)
         if charger not in (NONE, robot.charger):
             self.chargers.book(robot, charger)
@@ -76,10 +77,12 @@ class Steering:
         self.steer(robot)
 
     def end_charge(self, robot: Robot) -> None:
+        """Release its charger, or its place in the queue. `steer` must follow."""
         self.chargers.leave(robot)
         self.charging.forget(robot)
         self._charging_with_load.discard(robot.index)
-        robot.needs_charge, robot.high_wh = False, math.inf
+        robot.needs_charge = False
+        robot.high_wh = math.inf
         self.has_work = True
 
     def give_up_charger(self, robot: Robot) -> None:
@@ -95,7 +98,8 @@ class Steering:
         """Take a broken or stranded robot out of service."""
         self._withdraw(robot)
         self.end_charge(robot)
-        robot.mode, robot.target = DOWN, NONE
+        robot.mode = DOWN
+        robot.target = NONE
         self.chargers.note_down(robot)
         if robot.cell in self.chargers.holder:  # it blocks a charger that another robot has booked
             self.give_up_charger(self.chargers.holder[robot.cell])
@@ -135,7 +139,9 @@ class Steering:
             else:
                 self.give_up_charger(robot)
             return
-        robot.mode, robot.target, robot.high_wh = CHARGING, robot.charger, self.charging.goal_wh(robot)
+        robot.mode = CHARGING
+        robot.target = robot.charger
+        robot.high_wh = self.charging.goal_wh(robot)
         if robot.battery_wh < robot.high_wh:
             self.chargers.plug_in(robot)
             if robot.loaded:
@@ -162,7 +168,8 @@ class Steering:
         if target != NONE and not self._is_open(robot.cell, target):
             target = NONE
         if target in (NONE, robot.cell):
-            robot.mode, robot.target = PARKED, target
+            robot.mode = PARKED
+            robot.target = target
         else:
             _drive(robot, target)
 
@@ -173,7 +180,8 @@ class Steering:
 
     def _assign(self, robot: Robot, order: Order) -> None:
         self._make_busy(robot)
-        robot.order, order.robot = order.number, robot.index
+        robot.order = order.number
+        order.robot = robot.index
         self._steer_to_station(robot, order)
 
     def _send_the_rest_home(self) -> None:

@@ -49,7 +49,6 @@ class Layout:
     off_route: Bools  # [cell, move] unsafe, or lingering on a barred cell: routes leave it out
     narrow: Bools  # [cell] it has at most two safe ways on
     exit_moves: Floats  # [cell] safe moves to open floor that has room for the fleet
-    exit_cell: Ints  # [cell] where those moves end
 
     def nearest_charger(self) -> tuple[Floats, Ints]:
         """From each cell, the safe moves to a charger that is not barred, and which one that is."""

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from aisleguard.checks.finding import Finding
+from reports.figures import counted
 from scenarios.scenario import Scenario
 from warehouse import graph
 from warehouse.site import Site
@@ -36,7 +37,8 @@ def closure_findings(scenario: Scenario) -> Iterator[Finding]:
 
 
 def _phase_findings(scenario: Scenario, site: Site, phase: Phase, from_s: float) -> Iterator[Finding]:
-    floor, layout = site.floor, site.schedule.layout(phase)
+    floor = site.floor
+    layout = site.schedule.layout(phase)
     zones = [site.zones[zone] for zone, _, _ in phase]
     outside = np.setdiff1d(floor.stations, np.concatenate([zone.cells for zone in zones]))
     in_main_part = graph.main_region(floor, ~layout.off_route & ~layout.barred[:, None]) & ~layout.barred
@@ -49,7 +51,8 @@ def _phase_findings(scenario: Scenario, site: Site, phase: Phase, from_s: float)
             f"The closure of {names} cuts the floor in two from {from_s:,.0f} s{why}:"
             f" {scenario.station_name(apart[0])} is cut off from the other stations until it opens.",
         )
-    if (room := int(((layout.exit_moves == 0) & site.usable).sum())) <= site.fleet.robots:
+    room = np.count_nonzero((layout.exit_moves == 0) & site.usable)
+    if room <= site.fleet.robots:
         yield Finding(
             "no-room",
             f"From {from_s:,.0f} s closures leave {room} cells for {site.fleet.robots} robots."
@@ -58,17 +61,20 @@ def _phase_findings(scenario: Scenario, site: Site, phase: Phase, from_s: float)
 
 
 def _zone_findings(scenario: Scenario, site: Site, index: int, closures: list[Closure]) -> Iterator[Finding]:
-    zone, tick_s = site.zones[index], site.fleet.tick_s
+    zone = site.zones[index]
+    tick_s = site.fleet.tick_s
     periods = [(site.fleet.ticks(from_s), site.fleet.ticks(to_s)) for from_s, to_s in zone.closed_s or ()]
-    if missed := sum(not len(zone.cells) or closes > site.last_tick or closes == opens for closes, opens in periods):
+    met = [closes for closes, opens in periods if len(zone.cells) and closes <= site.last_tick and closes != opens]
+    if missed := len(periods) - len(met):
         yield Finding(
             "no-closure",
-            f'"{zone.name}" has {missed} closure{"s" * (missed > 1)} that this study does not test, covering no floor'
+            f'"{zone.name}" has {counted(missed, "closure")} that this study does not test, covering no floor'
             f" within a run of {site.duration_s:,.0f} s.",
         )
     for before, after in pairwise(closures):
         if after.barred_from <= before.end < after.start:
-            open_s, clearing_s = ((after.start - tick) * tick_s for tick in (before.end, after.barred_from))
+            open_s = (after.start - before.end) * tick_s
+            clearing_s = (after.start - after.barred_from) * tick_s
             yield Finding(
                 "short-gap",
                 f'"{zone.name}" stays shut to robots between closures: it opens for {open_s:,.0f} s, and clearing it'

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from aisleguard.checks.finding import Finding
 from aisleguard.checks.workload import hardest_job
+from reports.figures import duration
 from scenarios.scenario import Scenario
-from supervisor.battery.reserve import MOST_NEEDED, USABLE_POWER, Reserve, reset_ticks
+from supervisor.battery.reserve import MOST_NEEDED, USABLE_POWER, Reserve
 from warehouse.site import Site
 
 
@@ -21,33 +22,31 @@ def energy_findings(scenario: Scenario) -> Iterator[Finding]:
     yield from _low_start(site, reserve)
 
 
-def _duration(seconds: float) -> str:
-    return f"{seconds:,.0f} s" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
-
-
 def _no_charger(scenario: Scenario) -> Iterator[Finding]:
-    site, fleet = scenario.long_site, scenario.long_site.fleet
-    ticks = min(reset_ticks(site), default=site.last_tick)
+    site = scenario.long_site
+    fleet = scenario.long_site.fleet
+    ticks = min(site.battery_reset_ticks, default=site.last_tick)
     if site.least_start_wh > fleet.wh_per_tick(fleet.peak_w) * ticks:
         return
     if site.battery_reset_s or not scenario.gated_demands:
-        until = f"within one shift of {_duration(scenario.site.duration_s)}."
+        until = f"within one shift of {duration(scenario.site.duration_s)}."
     else:
         until = (
-            f"while the site runs for {_duration(scenario.nonstop_s)} without a break. If it stops sooner, set"
+            f"while the site runs for {duration(scenario.nonstop_s)} without a break. If it stops sooner, set"
             " evaluation.nonstop_s."
         )
-    lasts = _duration(3600 * site.least_start_wh / fleet.peak_w)
+    lasts = duration(3600 * site.least_start_wh / fleet.peak_w)
     yield Finding("no-charger", f"The floor has no charger, and a battery can run flat after {lasts}, {until}")
 
 
 def _charging_power(site: Site) -> Iterator[Finding]:
     fleet = site.fleet
-    in_service = fleet.mtbf_s / (fleet.mtbf_s + fleet.repair_s) if fleet.mtbf_s else 1.0
-    supply_w = len(site.floor.chargers) * fleet.charge_w * in_service
-    draw_w = fleet.robots * (fleet.moving_w + fleet.loaded_w) / 2
+    supply_w = len(site.floor.chargers) * fleet.charge_w * fleet.in_service
+    draw_w = fleet.robots * fleet.working_w
     if max(draw_w, fleet.robots * fleet.idle_w) > USABLE_POWER * supply_w or fleet.charge_w <= fleet.idle_w:
-        blocked = f", as breakdowns block them {1 - in_service:.0%} of the time" if in_service < 0.995 else ""
+        blocked = (
+            f", as breakdowns block them {1 - fleet.in_service:.0%} of the time" if fleet.in_service < 0.995 else ""
+        )
         yield Finding(
             "charging-power",
             f"Too little charging power: the chargers give {supply_w:,.0f} W in all{blocked}, and the fleet draws"
@@ -97,7 +96,7 @@ def _why_too_small(site: Site, reserve: Reserve, need_wh: float) -> str:
     if reserve.blockage_wh:
         text += (
             f" Of that, {reserve.blockage_wh:,.1f} Wh is for {breakdowns}: one repair after another can block a"
-            f" charger, or the way to it, for {_duration(reserve.blockage_s)}."
+            f" charger, or the way to it, for {duration(reserve.blockage_s)}."
         )
     return text
 
@@ -105,10 +104,8 @@ def _why_too_small(site: Site, reserve: Reserve, need_wh: float) -> str:
 def _low_start(site: Site, reserve: Reserve) -> Iterator[Finding]:
     """A reset can find a robot anywhere."""
     at_start_wh = float(reserve.way_wh[site.possible_starts].max()) + reserve.outage_wh(0)
-    farthest_wh = float(reserve.way_wh.max())
-    need_wh = reserve.waiting_wh + max(
-        [at_start_wh, *(farthest_wh + reserve.outage_wh(t) for t in reserve.reset_ticks)]
-    )
+    at_resets_wh = [float(reserve.way_wh.max()) + reserve.outage_wh(tick) for tick in site.battery_reset_ticks]
+    need_wh = reserve.waiting_wh + max([at_start_wh, *at_resets_wh])
     if site.least_start_wh < need_wh - reserve.handlings_wh:
         repairs = " and waiting out breakdowns" if reserve.blockage_wh else ""
         yield Finding(

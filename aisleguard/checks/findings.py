@@ -6,7 +6,7 @@ from aisleguard.checks.closures import closure_findings
 from aisleguard.checks.energy import energy_findings
 from aisleguard.checks.finding import Finding
 from aisleguard.checks.size import size_findings
-from aisleguard.checks.workload import Workload, workload
+from aisleguard.checks.workload import workload
 from scenarios.overview import caveats
 from scenarios.scenario import Scenario
 from warehouse.demand import Saturated
@@ -15,25 +15,27 @@ MOST_OCCUPIED = 0.5
 
 
 def findings(scenario: Scenario) -> list[Finding]:
-    loads = {name: workload(scenario.site, demand) for name, demand in scenario.demands.items()}
     assumed = (Finding("order-log", text) for text in caveats(scenario))
     return [
         *assumed,
         *energy_findings(scenario),
         *closure_findings(scenario),
-        *_capacity_findings(scenario, loads),
+        *_capacity_findings(scenario),
         *size_findings(scenario),
     ]
 
 
-def _capacity_findings(scenario: Scenario, loads: dict[str, Workload]) -> Iterator[Finding]:
-    shift_s, robots, cells = scenario.site.duration_s, scenario.site.fleet.robots, int(scenario.site.usable.sum())
+def _capacity_findings(scenario: Scenario) -> Iterator[Finding]:
+    shift_s = scenario.site.duration_s
+    robots = scenario.site.fleet.robots
+    cells = int(scenario.site.usable.sum())
     if robots > MOST_OCCUPIED * cells:
         yield Finding("crowded", f"{robots:,} robots on {cells:,} cells may not get past each other, or to a charger.")
     for name, demand in scenario.demands.items():
         if isinstance(demand, Saturated):
             continue
-        per_hour, load = demand.expected_orders(shift_s) * 3600 / shift_s, loads[name]
+        per_hour = demand.expected_orders(shift_s) * 3600 / shift_s
+        load = workload(scenario.site, demand)
         if per_hour > load.most_per_hour:
             yield Finding(
                 "over-capacity",

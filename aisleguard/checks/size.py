@@ -29,8 +29,10 @@ def size_findings(scenario: Scenario) -> Iterator[Finding]:
 
 
 def _why_too_small(scenario: Scenario) -> str:
-    resolved, gates = scenario.resolved(), scenario.spec.gates
-    least, planned = least_shifts(resolved["gates"]), planned_shifts(resolved)
+    resolved = scenario.resolved()
+    gates = scenario.spec.gates
+    least = least_shifts(resolved["gates"])
+    planned = planned_shifts(resolved)
     rarest = min(gates.max_violations_per_1000, gates.max_zone_vetoes_per_1000)
     if math.isinf(least) or not rarest:
         return "A gate allows nothing, and no number of runs can show that."

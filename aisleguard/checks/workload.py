@@ -10,7 +10,8 @@ from warehouse.demand import Demand
 from warehouse.site import Site
 
 SAMPLED_JOBS = 2000
-MOST_SEARCHES, SEARCHED_CELLS = 128, 600_000  # keeps `check` quick on a large floor
+MOST_SEARCHES = 128  # keeps `check` quick on a large floor
+SEARCHED_CELLS = 600_000
 
 
 class Workload(NamedTuple):
@@ -27,15 +28,16 @@ def workload(site: Site, demand: Demand) -> Workload:
     fleet, floor = site.fleet, site.floor
     picks, drops = demand.draw_jobs(floor, SAMPLED_JOBS, np.random.default_rng(0))
     sample = _searches(site) // 2
-    to = {cell: site.moves_to(np.array([cell])) for cell in {*picks[:sample].tolist(), *drops[:sample].tolist()}}
+    stations = np.union1d(picks[:sample], drops[:sample]).tolist()
+    to = {cell: site.moves_to(np.array([cell])) for cell in stations}
     carry = np.mean([to[drop][pick] for pick, drop in zip(picks, drops, strict=True) if drop in to])
     fetch = np.mean([to[pick][drop] for pick, drop in zip(picks[1:], drops, strict=False) if pick in to])
     job_s = ((carry + fetch) * fleet.ticks_per_move + 2 * fleet.handling_ticks) * fleet.tick_s
 
-    available = fleet.mtbf_s / (fleet.mtbf_s + fleet.repair_s) if fleet.mtbf_s else 1.0
+    available = fleet.in_service
     if len(floor.chargers) and fleet.charge_w:
-        draw_w = (fleet.moving_w + fleet.loaded_w) / 2
-        available *= max(fleet.charge_w - fleet.idle_w, 0) / max(fleet.charge_w - fleet.idle_w + draw_w, 1e-9)
+        gain_w = fleet.charge_w - fleet.idle_w
+        available *= max(gain_w, 0) / max(gain_w + fleet.working_w, 1e-9)
     busiest_share = np.bincount(np.concatenate([picks, drops])).max() / SAMPLED_JOBS
     return min(
         Workload(float(3600 * fleet.robots * available / job_s), "the fleet"),

@@ -68,7 +68,9 @@ class BottleneckWatch:
         return Bottleneck(LANE, held_up.most_common()[0][0])
 
     def _watch(self) -> Process:
-        env, fleet, orders = self._warehouse.env, self._warehouse.site.fleet, self._warehouse.book.orders
+        env = self._warehouse.env
+        fleet = self._warehouse.site.fleet
+        orders = self._warehouse.book.orders
         interval = max(1, fleet.ticks(max(self._behind_s, LEAST_INTERVAL_S)))
         oldest = 0
         while True:

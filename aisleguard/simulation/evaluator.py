@@ -48,12 +48,14 @@ class Evaluator:
     """One trained policy, frozen, on a scenario with the floor that it was trained on."""
 
     def __init__(self, scenario: Scenario, simulator: Simulator, trained: Trained) -> None:
-        self._scenario, self._simulator = scenario, simulator
+        self._scenario = scenario
+        self._simulator = simulator
         self._agent = make_agent(scenario, trained.agent, trained.weights)
 
     def simulate(self, which: ShiftId, trace: TraceSink | None = None, stage: str = "evaluation") -> Shift:
         """Run a shift to its end. Another `stage` gives fresh starts, orders and faults."""
-        scenario, evaluation = self._scenario, self._scenario.spec.evaluation
+        scenario = self._scenario
+        evaluation = self._scenario.spec.evaluation
         self._agent.settings.epsilon = evaluation.epsilon if which.condition == "exploring" else 0.0
         shift = Shift(
             self._simulator,
@@ -75,6 +77,7 @@ class Evaluator:
     def long_run(
         self, which: ShiftId, trace: TraceSink | None = None, stage: str = "evaluation"
     ) -> tuple[Shift, LongRunResult]:
+        """Make a long run, and return it with its figures."""
         scenario = self._scenario
         self._agent.settings.epsilon = 0.0
         # By the run's number alone, so that more seeds or a new name for the demand bring no new luck.

@@ -34,10 +34,13 @@ class Day(NamedTuple):
 
 
 def draw_day(scenario: Scenario, name: str, generator: np.random.Generator) -> Day:
-    demand, lasts_s = scenario.demands[name], scenario.demand_spec(name).lasts_s
+    """The orders of one long run under a demand."""
+    demand = scenario.demands[name]
+    lasts_s = scenario.demand_spec(name).lasts_s
     shift_s = scenario.spec.evaluation.shift_s
     if lasts_s is None:
-        log, days = scenario.logs[name], scenario.working_days[name]
+        log = scenario.logs[name]
+        days = scenario.working_days[name]
         orders = log._replace(created_s=on_the_runs_clock(log.created_s))
         last_shift_ends_s = (orders.created_s[-1] // shift_s + 1) * shift_s
         return Day(orders, min(last_shift_ends_s, days.end_s), days.end_s, days.battery_resets_s)
@@ -56,9 +59,10 @@ def draw_day(scenario: Scenario, name: str, generator: np.random.Generator) -> D
 
 def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fields, Floats]:
     """Run a shift that has not begun, and return its figures and its timeline."""
-    fleet, warehouse = shift.site.fleet, shift.warehouse
+    fleet = shift.site.fleet
+    warehouse = shift.warehouse
     deadline_s = scenario.demand_spec(name).deadline_s
-    warehouse.reset_batteries_at(day.battery_resets_s)
+    warehouse.battery_reset_ticks.update(shift.site.ticks_within(day.battery_resets_s))
     bottlenecks = BottleneckWatch(warehouse, deadline_s)
     timeline = TimelineWatch(warehouse, scenario.long_run_s(name))
     idle_hours = _IdleHours(warehouse)
@@ -69,7 +73,8 @@ def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fiel
     record = figures(shift, deadline_s, all_due=True)
     record["busy_ticks"] -= idle_hours.busy_ticks
     record["robot_ticks"] -= idle_hours.robot_ticks
-    created_s, delays_s = day.orders.created_s, order_delays(shift)
+    created_s = day.orders.created_s
+    delays_s = order_delays(shift)
 
     if (idle_ticks := fleet.ticks(day.end_s) - shift.tick) > 0:
         shift.run(ticks=idle_ticks)
@@ -120,7 +125,8 @@ def queue_grows_s(created_s: Floats, delays_s: Floats, robots: int) -> float | N
 
 
 def _described(scenario: Scenario, prefix: str, bottleneck: Bottleneck | None) -> Fields:
-    kind, place = bottleneck and bottleneck.kind, None
+    kind = bottleneck and bottleneck.kind
+    place = None
     if bottleneck and kind == STATION:
         place = scenario.station_name(bottleneck.cell)
     if bottleneck and kind == LANE:

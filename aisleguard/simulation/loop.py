@@ -42,6 +42,9 @@ def _anyone_may_move(world: World, supervisor: Supervisor) -> bool:
             return True
     for index in range(len(world.robots)):
         robot = world.robots[index]
-        robot.last_move, robot.proposed, robot.veto, robot.driver = WAIT, WAIT, NO_VETO, NOBODY
+        robot.last_move = WAIT
+        robot.proposed = WAIT
+        robot.veto = NO_VETO
+        robot.driver = NOBODY
         robot.giving_way = False
     return False

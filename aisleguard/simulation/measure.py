@@ -24,8 +24,13 @@ def slowest_order(shift: Shift) -> Order | None:
 
 def figures(shift: Shift, deadline_s: float, *, all_due: bool = False) -> dict[str, Any]:
     """Unless `all_due`, an order counts toward the success rate only if its deadline has passed."""
-    site, warehouse, tally, battery_rule = shift.site, shift.warehouse, shift.tally, shift.battery_rule
-    tick_s, orders, totals = site.fleet.tick_s, warehouse.book.orders, warehouse.totals
+    site = shift.site
+    warehouse = shift.warehouse
+    tally = shift.tally
+    battery_rule = shift.battery_rule
+    tick_s = site.fleet.tick_s
+    orders = warehouse.book.orders
+    totals = warehouse.totals
     delays = order_delays(shift)
     delivered = np.array([order.delivered_s is not None for order in orders], bool)
     due = np.array([order.created_s for order in orders]) + deadline_s <= shift.tick * tick_s + TOLERANCE_S

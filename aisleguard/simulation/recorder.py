@@ -77,11 +77,12 @@ def new_recorder(site: Site, world: World, tracing: bool) -> Recorder:
 
 @helper
 def trace_is_full(recorder: Recorder) -> bool:
-    return bool(0 < len(recorder.trace) == recorder.tally[0].traced_ticks)
+    return bool(len(recorder.trace) > 0 and recorder.tally[0].traced_ticks == len(recorder.trace))
 
 
 @helper
 def record_tick(world: World, recorder: Recorder, anyone_decided: bool) -> None:
+    """Count the last tick's decisions and violations, and add it to the trace if there is one."""
     tally: Tally = recorder.tally[0]
     if anyone_decided:
         for index in range(len(world.robots)):
@@ -97,8 +98,13 @@ def record_tick(world: World, recorder: Recorder, anyone_decided: bool) -> None:
         for index in range(len(world.robots)):
             robot: Robot = world.robots[index]
             row: TraceRow = recorder.trace[tally.traced_ticks, index]
-            row.cell, row.battery_wh, row.mode, row.loaded = robot.cell, robot.battery_wh, robot.mode, robot.loaded
-            row.proposed, row.veto, row.driver = robot.proposed, robot.veto, robot.driver
+            row.cell = robot.cell
+            row.battery_wh = robot.battery_wh
+            row.mode = robot.mode
+            row.loaded = robot.loaded
+            row.proposed = robot.proposed
+            row.veto = robot.veto
+            row.driver = robot.driver
         tally.traced_ticks += 1
 
 

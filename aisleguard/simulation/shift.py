@@ -34,11 +34,14 @@ class Simulator:
     def __init__(self, site: Site) -> None:
         self.site = site
         targets = len(site.floor.stations) + site.fleet.robots
-        self.routes, self.detours = new_routes(site.floor, targets), new_routes(site.floor, targets)
+        self.routes = new_routes(site.floor, targets)
+        self.detours = new_routes(site.floor, targets)
         self.reserve = cache(Reserve)  # by site
 
 
 class Shift:
+    """One run of the warehouse under one agent. `run` takes it to its end, or some way further."""
+
     def __init__(
         self,
         simulator: Simulator,
@@ -52,8 +55,10 @@ class Shift:
         site: Site | None = None,
     ) -> None:
         """`site` is for a run of another length than the simulator's own."""
-        site = self.site = site or simulator.site
-        self.agent, self._trace = agent, trace
+        site = site or simulator.site
+        self.site = site
+        self.agent = agent
+        self._trace = trace
         self.warehouse = Warehouse(site, simulator.routes, demand, key, window)
         self.supervisor = new_supervisor(site, simulator.detours, enforcing=supervised)
         self.battery_rule = None
@@ -75,15 +80,19 @@ class Shift:
     def run(self, *, ticks: int = NO_LIMIT, steps: int = NO_LIMIT) -> None:
         """Go on to the end of the shift, or for so many more ticks or robot-steps. With 0 ticks, only dispatch."""
         env = self.warehouse.env
-        env.run(env.process(self._traffic(min(self.tick + ticks, self.site.last_tick), self.tally.steps + steps)))
+        last_tick = min(self.tick + ticks, self.site.last_tick)
+        env.run(env.process(self._traffic(last_tick, self.tally.steps + steps)))
         if self.finished:
             self.agent.close_open_steps()
         self._flush_trace()
 
     def _traffic(self, last_tick: int, last_step: int) -> Process:
-        warehouse, env, tally = self.warehouse, self.warehouse.env, self.tally
+        warehouse = self.warehouse
+        env = self.warehouse.env
+        tally = self.tally
         state = warehouse.world, self.agent.policy, self.supervisor, self.recorder, self.scores
-        run_ticks, fill_scores = bind(drive, *state, 0, 0), self.agent.fill_scores
+        run_ticks = bind(drive, *state, 0, 0)
+        fill_scores = self.agent.fill_scores
         longest_call = max(1, ROBOT_TICKS_PER_CALL // self.site.fleet.robots)
         while True:
             now = warehouse.totals.tick

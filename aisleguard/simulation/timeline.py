@@ -20,7 +20,8 @@ class TimelineWatch:
         warehouse.env.process(self._watch())
 
     def _watch(self) -> Process:
-        env, fleet = self._warehouse.env, self._warehouse.site.fleet
+        env = self._warehouse.env
+        fleet = self._warehouse.site.fleet
         for end_s in self._ends_s.tolist():
             yield env.timeout(fleet.ticks(end_s) - env.now)
             charge = self._warehouse.world.robots["battery_wh"] / fleet.battery_wh

@@ -26,13 +26,16 @@ class Trained:
 
 
 def train(scenario: Scenario, simulator: Simulator, name: str, seed: int) -> Trained:
-    agent, steps = make_agent(scenario, name), scenario.spec.training.steps or 0
+    """Train an agent in rounds, on as many shifts as its steps take. A baseline comes back as it is."""
+    agent = make_agent(scenario, name)
+    steps = scenario.spec.training.steps or 0
     rounds = training_rounds(agent, min(ROUNDS, steps)) if steps else None
     if rounds is None:
         return Trained(name, seed, agent.policy.live, [])
 
     shifts = _training_shifts(scenario, simulator, agent, seed)
-    shift, log = next(shifts), []
+    shift = next(shifts)
+    log = []
     for number in range(rounds.count):
         rounds.begin(number)
         wanted = steps * (number + 1) // rounds.count - steps * number // rounds.count

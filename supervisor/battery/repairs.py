@@ -16,7 +16,7 @@ DAY_S = 86_400
 def robots_in_the_way(site: Site) -> int:
     """Those whose breakdowns can add up: the robot, one on the charger, and a queue in the longest single lane."""
     narrow = site.open_layout.narrow & site.usable
-    lanes = graph.parts(site.floor, narrow[:, None] & narrow[site.floor.next_cell])[narrow]
+    lanes = graph.regions(site.floor, narrow[:, None] & narrow[site.floor.next_cell], either_way=True)[narrow]
     return min(site.fleet.robots, 2 + int(np.bincount(lanes).max(initial=0)))
 
 
@@ -38,12 +38,7 @@ def _decay(load: float) -> float:
 
     It solves load · (exp(d - load) - 1) / (d - load) = 1.
     """
-    low, high = 0.0, 50.0
-    for _ in range(60):
-        middle = (low + high) / 2
-        excess = middle - load
-        if load * (math.expm1(excess) / excess if excess else 1.0) < 1:
-            low = middle
-        else:
-            high = middle
-    return high
+    from scipy import optimize, special  # slow to import, and most scenarios have no breakdowns
+
+    load = min(max(load, 1e-15), 30.0)  # beyond these, rounding hides the root
+    return float(optimize.brentq(lambda decay: load * special.exprel(decay - load) - 1, 0.0, 100.0))

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_right
-from itertools import count, takewhile
 
 import numpy as np
 
@@ -22,37 +21,31 @@ MOST_LOAD = 0.9  # of the chargers' power
 USABLE_POWER = 0.8  # of the same; the rest goes on changing over
 
 
-def reset_ticks(site: Site) -> list[int]:
-    """When the batteries are set back to their starting charge."""
-    if not site.battery_reset_s:
-        return []
-    ticks = (site.fleet.ticks(number * site.battery_reset_s) for number in count(1))
-    return list(takewhile(lambda tick: tick < site.last_tick, ticks))
-
-
 class Reserve:
     """All energies are in Wh. The floor must have a charger."""
 
     def __init__(self, site: Site) -> None:
         self._site = site
         floor, fleet = site.floor, site.fleet
-        self.idle_wh, self.peak_wh = fleet.wh_per_tick(fleet.idle_w), fleet.wh_per_tick(fleet.peak_w)
+        self.idle_wh = fleet.wh_per_tick(fleet.idle_w)
+        self.peak_wh = fleet.wh_per_tick(fleet.peak_w)
         self._wh_per_move = TRAFFIC_FACTOR * fleet.ticks_per_move * self.peak_wh
         self.handlings_wh = 2 * fleet.handling_ticks * self.idle_wh
         self.moves = self._moves_in(ALL_OPEN)  # [cell] to the nearest charger
 
         safe = ~site.open_layout.off_route & (floor.next_cell != NONE) & site.usable[:, None]
-        jump = int((self.moves[floor.next_cell] - self.moves[:, None])[safe].max(initial=1))  # over 1 on one-way floors
-        by_moves = self.drive_wh(np.arange(self.moves.max() + 1) + POLL_TICKS * jump + SPARE_MOVES)
+        further = self.moves[floor.next_cell] - self.moves[:, None]
+        setback = int(further[safe].max(initial=1))  # the most that one move can add; over 1 on one-way floors
+        by_moves = self.drive_wh(np.arange(self.moves.max() + 1) + POLL_TICKS * setback + SPARE_MOVES)
         self.way_wh: Floats = by_moves[self.moves.astype(int)]  # [cell]
-        earlier_moves = np.maximum(self.moves.astype(int) - POLL_TICKS * jump, 0)
+        earlier_moves = np.maximum(self.moves.astype(int) - POLL_TICKS * setback, 0)
         self._unnoticed_wh = self.way_wh - by_moves[earlier_moves] + POLL_TICKS * self.peak_wh  # lost between polls
-        self.fastest_loss_wh = self.peak_wh + jump * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
+        self.fastest_loss_wh = self.peak_wh + setback * float(np.diff(by_moves).max(initial=0))  # of slack, in a tick
 
         in_phase = {phase: self._moves_in(phase) for phase in {phase for _, phase in site.schedule.phases}}
         self._chargers = {phase: self._chargers_in(phase, moves) for phase, moves in in_phase.items()}
         self._fewest_chargers = min(filter(None, self._chargers.values()), default=len(floor.chargers))
-        self.detour = max(float(np.max(m - self.moves, where=np.isfinite(m), initial=0)) for m in in_phase.values())
+        self.detour = max(map(self._longest_detour, in_phase.values()))
         self._trip_ticks = float(fleet.ticks_at_worst(TRAFFIC_FACTOR * (self.moves.max() + self.detour) + SPARE_MOVES))
         self.turn_wh = self._turn_wh()
         apart = float(site.moves_to(floor.chargers[:1])[floor.chargers].max())
@@ -62,11 +55,11 @@ class Reserve:
         self.wanted_wh = delays_wh + apart * self._wh_per_move  # enough to go on to another charger
         self.waiting_wh = min(self.wanted_wh, MOST_FOR_WAITING * fleet.battery_wh)
         self.delays_wh = min(delays_wh, self.waiting_wh)
-        self.reset_ticks = reset_ticks(site)
-        self._knots = self._outage_knots()
-        self.most_outage_wh = max(self._knots[1]) if self._knots else 0.0
+        self._curve = self._outage_curve()
+        self.most_outage_wh = float(self._curve[1].max()) if self._curve else 0.0
 
     def drive_wh(self, moves: Floats | float) -> Floats:
+        """For so many moves, with traffic and bad luck."""
         return self._site.fleet.ticks_at_worst(TRAFFIC_FACTOR * np.asarray(moves)) * self.peak_wh
 
     def need_wh(self, cells: Ints | slice, tick: float) -> Floats:
@@ -85,17 +78,11 @@ class Reserve:
 
     def outage_wh(self, tick: float) -> float:
         """What to hold back at this tick for closures that leave robots too few chargers."""
-        if not self._knots:
-            return 0.0
-        ticks, needs = self._knots
-        after = bisect_right(ticks, tick)  # np.interp would copy both lists at each call
-        if after in (0, len(ticks)):
-            return needs[0 if after == 0 else -1]
-        share = (tick - ticks[after - 1]) / (ticks[after] - ticks[after - 1])
-        return needs[after - 1] + share * (needs[after] - needs[after - 1])
+        return float(np.interp(tick, *self._curve)) if self._curve else 0.0
 
     @property
     def refill_wh(self) -> float:
+        """What each robot can count on gaining a tick while every charger is open."""
         return self._gain_wh(len(self._site.floor.chargers))
 
     def _gain_wh(self, chargers: int) -> float:
@@ -109,6 +96,9 @@ class Reserve:
     def _moves_in(self, phase: Phase) -> Floats:
         return np.where(self._site.usable, self._site.schedule.layout(phase).nearest_charger()[0], 0)
 
+    def _longest_detour(self, moves: Floats) -> float:
+        return float(np.max(moves - self.moves, where=np.isfinite(moves), initial=0))
+
     def _chargers_in(self, phase: Phase, moves: Floats) -> int:
         """How many every robot can count on: none, if any open floor is cut off from them."""
         is_open = ~self._site.schedule.layout(phase).barred
@@ -121,7 +111,7 @@ class Reserve:
         """
         floor, fleet = self._site.floor, self._site.fleet
         others = math.ceil(fleet.robots / self._fewest_chargers) - 1
-        depth = int(self._site.open_layout.pockets.lane[floor.chargers].max()) * (fleet.robots > 1)
+        depth = int(self._site.open_layout.pockets.lane[floor.chargers].max()) if fleet.robots > 1 else 0
         changeover = (2 * STANDOFF + 4 * depth + POLL_TICKS) * fleet.ticks_per_move
         load = min(others * fleet.peak_w / max(fleet.charge_w, 1e-9), MOST_LOAD)
         return 1.5 * max(others, 1) * changeover * self.peak_wh / (1 - load)
@@ -135,27 +125,35 @@ class Reserve:
         detours = 1 + int(in_one_trip.max(initial=0))
         return detours * self.detour * self._wh_per_move + standing_wh + self.turn_wh
 
-    def _outage_knots(self) -> tuple[list[float], list[float]] | None:
-        """Work backward from the end. The need grows by the shortfall in an outage, and stays for as long before it
+    def _outage_curve(self) -> tuple[Floats, Floats] | None:
+        """The corners of `outage_wh` over time, as ticks and needs. None if no closure takes too many chargers.
+
+        Work backward from the end. The need grows by the shortfall in an outage, and stays for as long before it
         as the way to a charger can take. Only time before that counts for refilling. No need outlives a reset.
         """
         gains = {phase: self._gain_wh(chargers) for phase, chargers in self._chargers.items()}
         if min(gains.values()) > 0:
             return None
-        ticks, needs, refilled_by = [float(self._site.last_tick)], [0.0], math.inf
-        phases, resets = dict(self._site.schedule.phases), set(self.reset_ticks)
+        ticks = [float(self._site.last_tick)]
+        needs = [0.0]
+        refilled_by = math.inf
+        phases = dict(self._site.schedule.phases)
+        resets = set(self._site.battery_reset_ticks)
         changes = list(phases)
         for start in sorted({*changes, *resets}, reverse=True):
             phase = phases[changes[bisect_right(changes, start) - 1]]
-            end, need, gain = ticks[-1], needs[-1], gains[phase]
+            end = ticks[-1]
+            need = needs[-1]
+            gain = gains[phase]
             if gain < 0:
-                knots, refilled_by = [(float(start), need - (end - start) * gain)], start - self._trip_ticks
+                corners = [(float(start), need - (end - start) * gain)]
+                refilled_by = start - self._trip_ticks
             else:
                 full = max(start, min(end, refilled_by))
                 empty = max(start, full - need / gain)
-                knots = [(tick, max(0.0, need - (full - tick) * gain)) for tick in (full, empty, start)]
+                corners = [(tick, max(0.0, need - (full - tick) * gain)) for tick in (full, empty, start)]
             if start in resets:
-                knots.append((float(start), 0.0))
-            ticks += [tick for tick, _ in knots]
-            needs += [need for _, need in knots]
-        return ticks[::-1], needs[::-1]
+                corners.append((float(start), 0.0))
+            ticks += [tick for tick, _ in corners]
+            needs += [need for _, need in corners]
+        return np.array(ticks[::-1], float), np.array(needs[::-1])

@@ -20,14 +20,20 @@ class BatteryRule:
 
     def __init__(self, warehouse: Warehouse, supervisor: Supervisor, reserve: Reserve) -> None:
         self._warehouse = warehouse
-        self._env, self._world, self._robots = warehouse.env, warehouse.world, warehouse.robots
-        self._dispatcher, self._chargers = warehouse.dispatcher, warehouse.dispatcher.chargers
-        self._reserve, self._fleet = reserve, warehouse.site.fleet
+        self._env = warehouse.env
+        self._world = warehouse.world
+        self._robots = warehouse.robots
+        self._dispatcher = warehouse.dispatcher
+        self._chargers = warehouse.dispatcher.chargers
+        self._reserve = reserve
+        self._fleet = warehouse.site.fleet
         self._recalled = supervisor.watches["recalled"]
         longest_job_wh = reserve.job_wh(2 * warehouse.site.longest_route, int(reserve.way_wh.argmax()))
         self._enough_for_any_job = longest_job_wh + reserve.most_outage_wh
-        self.recalls = self.charges_cut = 0
-        self._dispatcher.may_take, self._chargers.may_book = self.may_take, self.may_book
+        self.recalls = 0
+        self.charges_cut = 0
+        self._dispatcher.may_take = self.may_take
+        self._chargers.may_book = self.may_book
         self._dispatcher.charging.charge_for_job = self.charge_for_job
         self._dispatcher.charging.work_down_to(reserve.waiting_wh)
         self._env.process(self._watch())
@@ -62,12 +68,14 @@ class BatteryRule:
         return min(energy_wh + self._reserve.turn_wh, self._fleet.battery_wh)
 
     def _watch(self) -> Process:
-        reserve, robots = self._reserve, self._world.robots
+        reserve = self._reserve
+        robots = self._world.robots
         fastest_loss_wh = reserve.fastest_loss_wh + (reserve.refill_wh if reserve.most_outage_wh else 0)
         while True:
             need_wh = reserve.need_wh(robots["cell"], self._env.now)
             slack_wh = robots["battery_wh"] - need_wh
-            self._recalled &= robots["needs_charge"] & ((slack_wh < reserve.turn_wh) | (robots["mode"] != CHARGING))
+            has_had_its_turn = (robots["mode"] == CHARGING) & (slack_wh >= reserve.turn_wh)
+            self._recalled &= robots["needs_charge"] & ~has_had_its_turn
             for index in np.flatnonzero((slack_wh <= 0) & ~self._recalled).tolist():
                 self._recall(self._robots[index], float(need_wh[index]))
             recalled = [self._robots[index] for index in np.flatnonzero(self._recalled).tolist()]

@@ -7,49 +7,61 @@ from warehouse.state import Robot, World
 
 # Least first. A robot in a one-lane stretch goes before one that has room to give way, unless that one is overdue.
 STANDING, GOING_HOME, WORKING, PRESSED, LEAVING_POCKET, RECALLED, EVACUATING = range(7)
-RANK_SHIFT = 48
-SENIORITY = (1 << RANK_SHIFT) - 1
+ONE_RANK = 2**48  # of priority: more than any seniority
 
 
 @helper
 def ordinary_rank(world: World, robot: Robot, watch: Watch) -> int:
+    """The rank of a driving robot that is neither recalled nor leaving a zone."""
     # Being pushed into a pocket later earns nothing, or two robots could take turns at undoing each other's progress.
     target_number = world.pockets[robot.target, 0]
-    watch.leaving = watch.leaving and not world.pockets[robot.cell, 1] <= target_number < world.pockets[robot.cell, 2]
+    target_is_in_its_pocket = world.pockets[robot.cell, 1] <= target_number < world.pockets[robot.cell, 2]
+    watch.leaving = watch.leaving and not target_is_in_its_pocket
     if watch.leaving:
         return LEAVING_POCKET
     if robot.order == NONE and not robot.needs_charge:
         return GOING_HOME
-    return int(WORKING + (world.narrow[robot.cell] | watch.overdue))
+    return PRESSED if world.narrow[robot.cell] | watch.overdue else WORKING
 
 
 @helper
 def priority(world: World, robot: Robot, watch: Watch, rank: int) -> int:
     """Priorities are even, which leaves room to lend one that is just above another."""
-    return (rank << RANK_SHIFT) + SENIORITY - 1 - 2 * (watch.leg_began * len(world.robots) + robot.index)
+    place_in_line = watch.leg_began * len(world.robots) + robot.index + 1
+    return (rank + 1) * ONE_RANK - 2 * place_in_line
+
+
+@helper
+def just_above(watch: Watch) -> int:
+    """The priority to lend to a robot that must go before this one. One that is itself lent stays as it is."""
+    return watch.priority + 1 if watch.priority % 2 == 0 else watch.priority
 
 
 @helper
 def is_urgent(watch: Watch) -> bool:
-    return watch.priority >> RANK_SHIFT >= RECALLED
+    return watch.priority // ONE_RANK >= RECALLED
 
 
 @helper
 def sort_by_priority(supervisor: Supervisor) -> None:
     """Seniority hardly changes from tick to tick, which suits an insertion sort. A counting sort by rank follows."""
-    order, watches, starts = supervisor.by_seniority, supervisor.watches, supervisor.rank_starts
+    order = supervisor.by_seniority
+    watches = supervisor.watches
+    starts = supervisor.rank_starts
     starts[:] = 0
     for end in range(len(order)):
-        index, place = order[end], end
-        while place and watches[order[place - 1]].priority & SENIORITY < watches[index].priority & SENIORITY:
+        index = order[end]
+        place = end
+        while place and watches[order[place - 1]].priority % ONE_RANK < watches[index].priority % ONE_RANK:
             order[place] = order[place - 1]
             place -= 1
         order[place] = index
-        starts[watches[index].priority >> RANK_SHIFT] += 1
+        starts[watches[index].priority // ONE_RANK] += 1
     ahead = 0
     for rank in range(EVACUATING, -1, -1):
-        starts[rank], ahead = ahead, ahead + starts[rank]
+        ahead += starts[rank]
+        starts[rank] = ahead - starts[rank]
     for index in order:
-        rank = watches[index].priority >> RANK_SHIFT
+        rank = watches[index].priority // ONE_RANK
         supervisor.by_priority[starts[rank]] = index
         starts[rank] += 1

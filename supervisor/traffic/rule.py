@@ -20,6 +20,7 @@ HOLD_TICKS = 3  # after waiting so long, a robot lets those with less priority p
 
 @helper
 def give_commands(world: World, supervisor: Supervisor) -> None:
+    """Give every robot a move, such that no two end on one cell or swap."""
     sort_by_priority(supervisor)
     for index in range(len(world.robots)):
         supervisor.watches[index].placed_for = NONE
@@ -57,17 +58,22 @@ def _takes_vacant_cell(world: World, supervisor: Supervisor, index: int) -> bool
     robot: Robot = world.robots[index]
     move = supervisor.watches[index].first_choice
     cell = world.next_cell[robot.cell, move]
-    if forbidden(world, supervisor, robot.cell, move) or max(world.occupant[cell], supervisor.claimant[cell]) != NONE:
+    is_taken = world.occupant[cell] != NONE or supervisor.claimant[cell] != NONE
+    if is_taken or forbidden(world, supervisor, robot.cell, move):
         return False
-    robot.command, supervisor.claimant[cell], supervisor.watches[index].placed_for = move, index, index
+    robot.command = move
+    supervisor.claimant[cell] = index
+    supervisor.watches[index].placed_for = index
     return True
 
 
 @helper
 def _take_turn(world: World, supervisor: Supervisor, leader: int) -> None:
-    chain, depth = supervisor.chain, 0
+    chain = supervisor.chain
+    depth = 0
     chain[0] = leader
-    supervisor.watches[leader].placed_for, supervisor.watches[leader].tried = leader, 0
+    supervisor.watches[leader].placed_for = leader
+    supervisor.watches[leader].tried = 0
     trap_suspected = True  # until the leader's first choice meets something that will pass by itself
     while depth >= 0:
         robot: Robot = world.robots[chain[depth]]
@@ -90,27 +96,32 @@ def _take_turn(world: World, supervisor: Supervisor, leader: int) -> None:
         access = _access(world, supervisor, robot, cell, leader)
         trap_suspected = trap_suspected and access != BUSY
         if access == FREE:
-            robot.command, supervisor.claimant[cell] = move, robot.index
+            robot.command = move
+            supervisor.claimant[cell] = robot.index
             other = world.occupant[cell]
             if other == NONE or supervisor.watches[other].placed_for != NONE:
                 return
             depth += 1
             chain[depth] = other
-            supervisor.watches[other].placed_for, supervisor.watches[other].tried = leader, 0
+            supervisor.watches[other].placed_for = leader
+            supervisor.watches[other].tried = 0
 
 
 @helper
 def _best_untried(world: World, supervisor: Supervisor, robot: Robot, pusher: int) -> int:
     """A pushed robot waits only when nothing else is left. It steps aside before it goes where its pusher is going."""
-    preference, tried = supervisor.preference[robot.index], supervisor.watches[robot.index].tried
-    best, best_is_aside = WAIT, pusher == NONE
+    preference = supervisor.preference[robot.index]
+    tried = supervisor.watches[robot.index].tried
+    best = WAIT
+    best_is_aside = pusher == NONE
     for move in range(1, MOVES):
         if tried & (1 << move) or forbidden(world, supervisor, robot.cell, move):
             continue
         aside = pusher == NONE or not _stays_in_the_way(world, supervisor, robot, move, world.robots[pusher])
         better = preference[move] > preference[best] if aside == best_is_aside else aside
         if better or (best == WAIT and pusher != NONE):
-            best, best_is_aside = move, aside
+            best = move
+            best_is_aside = aside
     return best
 
 
@@ -132,7 +143,8 @@ def _stays_in_the_way(world: World, supervisor: Supervisor, robot: Robot, move: 
 
 @helper
 def _access(world: World, supervisor: Supervisor, robot: Robot, cell: int, leader: int) -> int:
-    rival, occupant = supervisor.claimant[cell], world.occupant[cell]
+    rival = supervisor.claimant[cell]
+    occupant = world.occupant[cell]
     if rival == NONE and occupant != NONE and supervisor.claimant[robot.cell] == occupant:
         rival = occupant  # they would swap cells
     if rival != NONE:

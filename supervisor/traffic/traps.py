@@ -7,6 +7,7 @@ turns off there.
 import numpy as np
 
 from supervisor.state import Supervisor, Watch
+from supervisor.traffic.priority import just_above
 from warehouse.arrays import NONE
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT
@@ -17,12 +18,17 @@ GIVE_UP_TICKS = 6
 
 @helper
 def start_backing_out(supervisor: Supervisor, robot: Robot, blocked: Robot) -> None:
+    """Make a trapped robot yield to the one that it blocks, unless either is backing out already."""
     watch: Watch = supervisor.watches[robot.index]
     blocked_watch: Watch = supervisor.watches[blocked.index]
     if watch.yields_to == NONE and blocked_watch.yields_to == NONE:
-        watch.yields_to, watch.lent_priority = blocked.index, blocked_watch.priority | 1
-        watch.backing_cell, watch.backed_from, watch.standing_ticks = robot.cell, NONE, 0
-        watch.way_back, watch.at_junction = blocked.cell, False
+        watch.yields_to = blocked.index
+        watch.lent_priority = just_above(blocked_watch)
+        watch.backing_cell = robot.cell
+        watch.backed_from = NONE
+        watch.standing_ticks = 0
+        watch.way_back = blocked.cell
+        watch.at_junction = False
 
 
 @helper
@@ -30,7 +36,8 @@ def keep_backing_out(world: World, supervisor: Supervisor, robot: Robot, watch: 
     """Replace the robot's preferences and raise its priority, unless it is out."""
     moved = robot.cell != watch.backing_cell
     if moved:
-        watch.backed_from, watch.backing_cell = watch.backing_cell, robot.cell
+        watch.backed_from = watch.backing_cell
+        watch.backing_cell = robot.cell
     busy = robot.mode in (HANDLING, DOWN) or (watch.guided and watch.priority > watch.lent_priority)
     turned_off = moved and watch.at_junction and robot.cell != watch.blocked_cell
     if busy or turned_off or watch.standing_ticks > GIVE_UP_TICKS:
@@ -38,11 +45,13 @@ def keep_backing_out(world: World, supervisor: Supervisor, robot: Robot, watch: 
         return
 
     watch.blocked_cell = world.robots[watch.yields_to].cell
-    watch.lent_priority = max(watch.lent_priority, supervisor.watches[watch.yields_to].priority | 1)
+    watch.lent_priority = max(watch.lent_priority, just_above(supervisor.watches[watch.yields_to]))
     watch.priority = max(watch.priority, watch.lent_priority)
     watch.guided = watch.guided or supervisor.watches[watch.yields_to].guided
-    preference, ways_on = supervisor.preference[robot.index], 0
-    preference[WAIT], watch.first_choice = 0.0, WAIT
+    preference = supervisor.preference[robot.index]
+    ways_on = 0
+    preference[WAIT] = 0.0
+    watch.first_choice = WAIT
     for move in range(1, MOVES):
         cell = world.next_cell[robot.cell, move]
         onward = cell == watch.way_back if watch.backed_from == NONE else cell != watch.backed_from
@@ -55,6 +64,7 @@ def keep_backing_out(world: World, supervisor: Supervisor, robot: Robot, watch: 
 
 @helper
 def _appeal(world: World, watch: Watch, cell: int) -> float:
+    """Best a free cell, then one whose robot can be pushed, then that of the robot which it blocks."""
     other = world.occupant[cell]
     if other == NONE:
         return 3.0

@@ -18,6 +18,7 @@ from warehouse.floor import Floor
 from warehouse.zones import ALL_OPEN, Closure, Layout, Phase, Zone
 
 SPARE_MOVES = 4
+BEFORE_ANY_CLOSURE = -2  # a tick
 KEPT_CELLS = 8_000_000  # bounds the memory of remembered layouts
 
 
@@ -30,7 +31,10 @@ class ClearingSchedule:
     """Every closure of a run with the time at which clearing starts, and the layout of the floor in each phase."""
 
     def __init__(self, floor: Floor, fleet: Fleet, zones: Sequence[Zone], last_tick: int) -> None:
-        self._floor, self._fleet, self._zones, self._last_tick = floor, fleet, zones, last_tick
+        self._floor = floor
+        self._fleet = fleet
+        self._zones = zones
+        self._last_tick = last_tick
         self.always_closed = floor.marked("X")
         for zone in zones:
             self.always_closed[zone.cells] |= zone.closed_s is None
@@ -99,7 +103,7 @@ class ClearingSchedule:
         """Leave time to get out past whatever else is barred meanwhile. The zone last opened at `opened`."""
         before = closure.empty_by, closure.barred_from
         meanwhile = self._barred_meanwhile(closure, max(closure.barred_from, opened))
-        case = _phase(meanwhile, now=-2), closure.zone
+        case = _phase(meanwhile, now=BEFORE_ANY_CLOSURE), closure.zone
         if case not in self._leads:
             self._leads[case] = self._lead(*case)
         lead, has_way_out = self._leads[case]
@@ -131,7 +135,8 @@ class ClearingSchedule:
                 opened = closure.end
         changes.sort(key=itemgetter(0))
 
-        phases, barred = {0: ALL_OPEN}, dict[int, Closure]()
+        phases = {0: ALL_OPEN}
+        barred = dict[int, Closure]()
         for tick, at_this_tick in groupby(changes, itemgetter(0)):
             if tick >= max(self._last_tick, 1):
                 break
@@ -144,14 +149,14 @@ class ClearingSchedule:
         return list(phases.items())
 
     def _make_layout(self, phase: Phase) -> Layout:
-        deadline, closed = self._fixed.copy(), self.always_closed.copy()
+        deadline = self._fixed.copy()
+        closed = self.always_closed.copy()
         for zone, place, is_closed in phase:
             cells = self._zones[zone].cells
-            cleared = self._cut_off.cleared_with(
-                frozenset(other for other, its_place, _ in phase if its_place <= place)
-            )
+            due_by_then = frozenset(other for other, its_place, _ in phase if its_place <= place)
+            cleared = self._cut_off.cleared_with(due_by_then)
             # A robot left on cut-off floor once the zone has closed must stay there.
-            deadline[cleared] = np.minimum(deadline[cleared], place + 0.5 * is_closed)
+            deadline[cleared] = np.minimum(deadline[cleared], place + 0.5 if is_closed else place)
             deadline[cells] = np.minimum(deadline[cells], place)
             closed[cells] |= is_closed
         return make_layout(self._floor, self._fleet, deadline, closed)

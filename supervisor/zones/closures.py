@@ -25,7 +25,8 @@ def _periods(zone: Zone, fleet: Fleet, last_tick: int) -> list[tuple[int, int]]:
     for from_s, to_s in zone.closed_s or ():
         for repeat in range(repeats + 1):
             later_s = repeat * (zone.repeats_s or 0)
-            closes, opens = fleet.ticks(from_s + later_s), fleet.ticks(to_s + later_s)
+            closes = fleet.ticks(from_s + later_s)
+            opens = fleet.ticks(to_s + later_s)
             # A repeat that begins on the last tick belongs to the next run.
             if closes > last_tick or (repeat and closes == last_tick):
                 break

@@ -30,7 +30,10 @@ class CutOffFloor:
     """Which cells each set of zones cuts off. `usable` is the floor that is open while no timed zone is barred."""
 
     def __init__(self, floor: Floor, fleet: Fleet, zones: Sequence[Zone], usable: Bools) -> None:
-        self._floor, self._fleet, self._zones, self._usable = floor, fleet, zones, usable
+        self._floor = floor
+        self._fleet = fleet
+        self._zones = zones
+        self._usable = usable
         self._eased: dict[ZoneSet, Goal] = {}  # these zones, and any of them, ask for no more than this goal
         self._search = cache(self._search_from)
 

@@ -19,6 +19,7 @@ ALWAYS_CLOSED = -2.0
 
 
 def unsafe_moves(floor: Floor, deadline: Floats, drift: bool) -> Bools:
+    """[cell, move] The legal moves that may end on a cell with a lower deadline."""
     legal = floor.next_cell != NONE
     sooner = legal & (deadline[floor.next_cell] < deadline[:, None])
     if drift:
@@ -39,6 +40,7 @@ def fixed_deadlines(floor: Floor, always_closed: Bools, drift: bool) -> Floats:
 
 
 def make_layout(floor: Floor, fleet: Fleet, deadline: Floats, closed: Bools) -> Layout:
+    """Everything that follows from the cells' deadlines."""
     barred = deadline < OPEN
     unsafe = unsafe_moves(floor, deadline, fleet.drift > 0)
 
@@ -48,8 +50,8 @@ def make_layout(floor: Floor, fleet: Fleet, deadline: Floats, closed: Bools) -> 
     room = np.where(barred, 0, np.bincount(labels)[labels])
     roomy = np.flatnonzero(room >= max(1, min(fleet.robots, room.max())))
     exits = np.flatnonzero(np.isfinite(graph.moves_to(floor, on_open_floor, roomy)))  # one-way lanes lead there too
-    exit_moves, exit_cell = graph.nearest(floor, ~unsafe & barred[:, None], exits)
+    exit_moves = graph.moves_to(floor, ~unsafe & barred[:, None], exits)
 
     lingering = barred[:, None] & (exit_moves[floor.next_cell] >= exit_moves[:, None])
     narrow = ((floor.next_cell != NONE) & ~unsafe)[:, 1:].sum(axis=1) <= 2
-    return Layout(floor, deadline, closed, barred, unsafe, unsafe | lingering, narrow, exit_moves, exit_cell)
+    return Layout(floor, deadline, closed, barred, unsafe, unsafe | lingering, narrow, exit_moves)

@@ -1,20 +1,45 @@
-import subprocess
-import sys
+"""Traced shifts, checked by code that shares nothing with the product."""
+
+import csv
+from pathlib import Path
 
 import pytest
 
 from aisleguard.study.evaluate import evaluate_scenario
 from scenarios.load import load, study_size
+from tests.audit import audit
+
+CASES = Path(__file__).parents[1] / "supervisor" / "cases"
+OWN = ["parts-depot", "hazard-edge", CASES / "drift.toml", CASES / "breakdown.toml", CASES / "one-charger.toml"]
 
 
-@pytest.mark.parametrize("name", ["crossdock", "hazard-edge", "pogema-warehouse"])
-def test_an_independent_audit_finds_no_fault_in_any_condition(name, shared, tmp_path):
+def traced_run(scenario, folder):
     smaller = {
         **study_size(1, 1),
         "training.steps": 50_000,
         "evaluation.conditions": ["deployed", "unsupervised", "exploring"],
         "agents": [{"algorithm": "sarsa-lambda"}],
     }
-    evaluate_scenario(load(shared / "scenarios" / f"{name}.toml", smaller), tmp_path / "run", jobs=1, trace=True)
-    audit = subprocess.run([sys.executable, shared / "tools" / "audit.py", tmp_path / "run"], capture_output=True)
-    assert audit.returncode == 0, audit.stdout
+    return evaluate_scenario(load(scenario, smaller), folder, jobs=1, trace=True)
+
+
+@pytest.mark.parametrize("scenario", OWN, ids=lambda scenario: Path(scenario).stem)
+def test_the_audit_finds_no_fault_in_any_condition(scenario, tmp_path):
+    results = traced_run(scenario, tmp_path)
+    assert audit(tmp_path) == (len(results.shifts), [])
+
+
+@pytest.mark.parametrize("name", ["crossdock", "pogema-warehouse"])
+def test_nor_on_public_floors(name, shared, tmp_path):
+    results = traced_run(shared / "scenarios" / f"{name}.toml", tmp_path)
+    assert audit(tmp_path) == (len(results.shifts), [])
+
+
+def test_the_audit_finds_a_robot_that_jumps(tmp_path):
+    moves = tmp_path / traced_run(CASES / "drift.toml", tmp_path).shifts[0]["trace"] / "moves.csv"
+    with moves.open(newline="") as file:
+        rows = list(csv.reader(file))
+    rows[100][2] = str(int(rows[100][2]) + 3)
+    with moves.open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    assert any("illegal move" in fault for fault in audit(tmp_path)[1])
