@@ -12,11 +12,15 @@ from warehouse.arrays import Bools, Floats, Ints
 MOST_GAMMA = 1 - 1e-10
 SETTLED = 1e-11  # the Bellman residual at which to stop, relative to the value
 TIE = 1e-8  # actions this close to the best, relative to its value, are as good
+LEAST_TIE = 1e-12  # the same, for a value of 0
+NEGLIGIBLE = 1e-15  # a chance that an episode is still going
 SWEEPS = 40  # of value iteration between two exact evaluations
 MOST_ROUNDS = 2000
 
 
 class Model(NamedTuple):
+    """A task's transition probabilities."""
+
     onward: csr_array  # [state and action, next state] probabilities; what a row lacks of 1 ends the episode
     allowed: Bools  # [state, action]
 
@@ -33,7 +37,7 @@ class Model(NamedTuple):
 
 def optimum(model: Model, reward: Floats, gamma: float) -> Floats:
     """The best value of each state and action, by policy iteration. `reward` is [state, action]."""
-    gamma, states = min(gamma, MOST_GAMMA), np.arange(len(reward))
+    gamma = min(gamma, MOST_GAMMA)
     q = np.where(model.allowed, reward, -np.inf)
     for _ in range(MOST_ROUNDS):
         for _ in range(SWEEPS):
@@ -41,7 +45,7 @@ def optimum(model: Model, reward: Floats, gamma: float) -> Floats:
         choices = q.argmax(axis=1)
         values = expected_sum(model, certain(choices, q.shape[1]), reward, gamma)
         q = model.action_values(reward, values, gamma)
-        if (q.max(axis=1) - q[states, choices] <= SETTLED * (1 + np.abs(values))).all():
+        if (q.max(axis=1) - q[np.arange(len(q)), choices] <= SETTLED * (1 + np.abs(values))).all():
             return q
     raise ArithmeticError("policy iteration did not settle")
 
@@ -55,22 +59,24 @@ def expected_sum(model: Model, policy: Floats, amount: Floats, gamma: float = 1.
 
 def visits(model: Model, policy: Floats, start: int, steps: int, gamma: float = 1.0) -> Floats:
     """How often each state and action comes up in an episode of at most so many steps, discounted."""
-    forward, total, now = gamma * model.chain(policy).T.tocsr(), np.zeros(len(policy)), np.zeros(len(policy))
+    forward = gamma * model.chain(policy).T.tocsr()
+    total, now = np.zeros((2, len(policy)))
     now[start] = 1.0
     for _ in range(steps):
         total += now
         now = forward @ now
-        if now.sum() < 1e-15:
+        if now.sum() < NEGLIGIBLE:
             break
     return total[:, None] * policy
 
 
 def certain(choices: Ints, actions: int) -> Floats:
+    """The policy that always takes these actions."""
     return np.asarray(np.eye(actions)[choices])
 
 
 def any_best(q: Floats) -> Floats:
     """The policy that takes each of the best actions equally often."""
     best = q.max(axis=1, keepdims=True)
-    tied = q >= best - TIE * np.abs(best) - 1e-12
+    tied = q >= best - TIE * np.abs(best) - LEAST_TIE
     return np.asarray(tied / tied.sum(axis=1, keepdims=True))

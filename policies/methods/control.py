@@ -2,46 +2,32 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from policies import td
-from policies.methods.credit import Step
-from policies.methods.episodes import Env, Episodes, Seen, States, made, offered
-from policies.methods.options import (
-    CONTROL,
-    Defaults,
-    Rate,
-    Schedule,
-    TraceKind,
-    method_named,
-    new_credit,
-    number,
-    switch,
-)
-from policies.methods.values import DivergenceWatch, FeatureMap, Form, first_weights, new_form
-from warehouse.arrays import Bools, Floats, Ints
+from policies.methods.credit import Experience
+from policies.methods.episodes import Env, Episodes, Seen, made, offered
+from policies.methods.options import CONTROL, Defaults, Rate, RateSchedule, TraceKind, method_named, number, switch
+from policies.methods.values import DivergenceWatch, FeatureMap, Learned, first_weights, new_form
+from warehouse.arrays import Bools, Floats
 
 PROBING_SHARE = 0.9  # of the episodes: the last ones show what the policy returns undisturbed
 
 
 @dataclass(frozen=True, eq=False)
-class ControlRun:
+class ControlRun(Learned):
+    """The action values that `learn` has found, and their greedy policy."""
+
     q: Floats | None  # [state, action], masked actions below all others; None if the states cannot be listed
     policy: Floats | None  # [state, action] greedy among the actions that were allowed; ties share the probability
-    weights: Floats
-    returns: Floats  # [episode] undiscounted
-    lengths: Ints  # [episode]
-    truncated: Bools  # [episode]
-    _form: Form = field(repr=False)
-    _states: States = field(repr=False)
 
     def values(self, observation: Any) -> Floats:
         """The value of each action."""
-        seen = self._states.unmasked(observation)
+        seen = self._states.seen(observation)
         if self.q is not None and seen.state is not None:
             return np.array(self.q[seen.state])
         return self._form.values(self.weights.ravel(), self._form.encode(seen)).copy()
@@ -73,23 +59,22 @@ def learn(
     Options left at None come from the environment's `learning_defaults` if values are a table, else from `Defaults`.
     Raises `InputError` for bad arguments, and `DivergenceError` if the values blow up.
     """
-    method, gamma = method_named(algorithm, CONTROL), number("gamma", gamma)
-    env, tabular = made(env), features is None
+    method = method_named(algorithm, CONTROL)
+    gamma = number("gamma", gamma)
+    env = made(env)
+    tabular = features is None
     usual: Defaults = (tabular and offered(env, "learning_defaults")) or Defaults()
     probing = switch("probing", probing, usual.probing and epsilon is None)  # who sets ε has chosen how to explore
-    given = Defaults._make(
-        default if option is None else option
-        for option, default in zip((episodes, alpha, epsilon, lam, n, probing), usual, strict=True)
-    )
-    episodes, alpha, epsilon, lam, n, probing = given
+    given: dict[str, Any] = {"episodes": episodes, "alpha": alpha, "epsilon": epsilon, "lam": lam, "n": n}
+    episodes, alpha, epsilon, lam, n, _ = usual._replace(**{k: v for k, v in given.items() if v is not None})
     run = Episodes(env, episodes, max_steps, seed)
-    countable, draw = bool(run.states.count), run.draw
-    alphas = Schedule("alpha", alpha, episodes, countable, most=1.0 if tabular else math.inf)
-    epsilons = Schedule("epsilon", epsilon, episodes, countable)
+    draw = run.draw
+    alphas = RateSchedule("alpha", alpha, episodes, run.states.count > 0, most=1.0 if tabular else math.inf)
+    epsilons = RateSchedule("epsilon", epsilon, episodes, run.states.count > 0)
     first = run.reset(0)
     form = new_form(run, run.actions, features, first)
     tables = [first_weights(form.shape, initial) for _ in range(method.tables)]
-    credits = [new_credit(method, weights, gamma, lam, n, traces, tabular) for weights in tables]
+    credits = [method.new_credit(weights, gamma, lam, n, traces, tabular) for weights in tables]
     watch = DivergenceWatch(algorithm, run, form, tables[0], gamma)
     masks: dict[int, Bools] = {}  # the actions that were ever allowed
 
@@ -125,11 +110,13 @@ def learn(
                 credits[0].cut()
                 action = td.epsilon_greedy(values_in(seen, code), 1.0, 0.0, draw())
             table = int(draw() < 0.5) if method.tables == 2 else 0
-            gradient, step_size = form.gradient(code, action), alphas.visit((table, seen.state, action))
+            gradient = form.gradient(code, action)
+            step_size = alphas.visit((table, seen.state, action))
             reward, after, over = run.step(action)
             next_value = 0.0
             if after is not None:
-                seen, (code, explore) = after, enter(after)
+                seen = after
+                code, explore = enter(seen)
                 values = values_in(seen, code, tables[table])
                 if method.tables == 2:  # one table picks the best action, and the other says what it is worth
                     best = td.epsilon_greedy(values, 0.0, 1.0, draw())
@@ -138,7 +125,7 @@ def learn(
                     if method.rule == td.CHOSEN:
                         action = td.epsilon_greedy(values, explore, draw(), draw())
                     next_value = td.bootstrap(method.rule, values, action, explore)
-            credits[table].learn(Step(gradient, step_size, reward, next_value))
+            credits[table].learn(Experience(gradient, step_size, reward, next_value))
             if over:
                 credits[table].cut()
                 break
@@ -156,7 +143,7 @@ def learn(
         q = _masked_last(q, masks)
         best = q == q.max(axis=1, keepdims=True)
         policy = best / best.sum(axis=1, keepdims=True)
-    return ControlRun(q, policy, weights.reshape(form.shape), run.returns, run.lengths, run.truncated, form, run.states)
+    return ControlRun(weights.reshape(form.shape), run.returns, run.lengths, run.truncated, form, run.states, q, policy)
 
 
 def _masked_last(q: Floats, masks: dict[int, Bools]) -> Floats:

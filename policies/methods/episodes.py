@@ -17,6 +17,8 @@ MAX_STEPS = 10_000  # for an environment with no limit of its own: a policy that
 
 
 class Seen(NamedTuple):
+    """What a learner is shown at one step."""
+
     observation: Any
     state: int | None  # None where observations cannot be numbered
     allowed: Bools | None  # [action]; None: all
@@ -27,18 +29,17 @@ class States:
 
     def __init__(self, space: spaces.Space[Any]) -> None:
         self._space = space
-        parts = space.spaces if isinstance(space, spaces.Tuple) else [space]
+        parts: Any = space.spaces if isinstance(space, spaces.Tuple) else [space]
         if isinstance(space, spaces.MultiDiscrete):
             self._sizes, self._starts = space.nvec.ravel().tolist(), space.start.ravel().tolist()
+        elif all(isinstance(part, spaces.Discrete) for part in parts):
+            self._sizes, self._starts = [int(part.n) for part in parts], [int(part.start) for part in parts]
         else:
-            discrete = [part for part in parts if isinstance(part, spaces.Discrete)]
-            discrete = discrete if len(discrete) == len(parts) else []
-            self._sizes, self._starts = [int(part.n) for part in discrete], [int(part.start) for part in discrete]
+            self._sizes, self._starts = [], []
         self.count: int = math.prod(self._sizes) if self._sizes else 0
 
-    def unmasked(self, observation: Any) -> Seen:
-        """An observation from outside an episode, which comes with no action mask."""
-        return Seen(observation, self.number(observation) if self.count else None, None)
+    def seen(self, observation: Any, allowed: Bools | None = None) -> Seen:
+        return Seen(observation, self.number(observation) if self.count else None, allowed)
 
     def number(self, observation: Any) -> int:
         parts = (observation,) if isinstance(self._space, spaces.Discrete) else np.ravel(observation)
@@ -57,6 +58,7 @@ class States:
 
 
 def made(env: Env | str) -> Env:
+    """The environment itself, or the one with this Gymnasium id."""
     try:
         return gymnasium.make(env) if isinstance(env, str) else env
     except gymnasium.error.Error as error:
@@ -69,16 +71,18 @@ def offered(env: Env, attribute: str) -> Any:
 
 
 class Episodes:
+    """Runs an environment, checks what it gives, and keeps each episode's return and length."""
+
     def __init__(self, env: Env | str, count: int, max_steps: int | None, seed: int | None) -> None:
         self._env = env = made(env)
-        if not isinstance(getattr(env, "action_space", None), spaces.Discrete):
+        space = getattr(env, "action_space", None)
+        if not isinstance(space, spaces.Discrete):
             raise InputError("it should be a Gymnasium environment with Discrete actions", "env")
-        assert isinstance(env.action_space, spaces.Discrete)
-        self.actions, self._first_action = int(env.action_space.n), int(env.action_space.start)
+        self.actions, self._first_action = int(space.n), int(space.start)
         self.states = States(env.observation_space)
-        self.count, self._seed = whole("episodes", count), None if seed is None else whole("seed", seed, least=0)
-        own_limit = getattr(getattr(env, "spec", None), "max_episode_steps", None)
-        own_limit = own_limit or offered(env, "max_steps")
+        count = whole("episodes", count)
+        self._seed = None if seed is None else whole("seed", seed, least=0)
+        own_limit = getattr(getattr(env, "spec", None), "max_episode_steps", None) or offered(env, "max_steps")
         self._max_steps = (own_limit or MAX_STEPS) if max_steps is None else whole("max_steps", max_steps)
         self.returns, self.lengths = np.zeros(count), np.zeros(count, int)
         self.truncated = np.zeros(count, bool)
@@ -87,7 +91,8 @@ class Episodes:
         self.draw = _draws(self._seed).__next__
 
     def reset(self, number: int) -> Seen:
-        self.number, self._return, self._length = number, 0.0, 0
+        self.number = number
+        self._return, self._length = 0.0, 0
         return self._seen(*self._env.reset(seed=None if number else self._seed))
 
     def step(self, action: int) -> tuple[float, Seen | None, bool]:
@@ -97,7 +102,9 @@ class Episodes:
         if not math.isfinite(reward):
             raise InputError(f"it gave a reward of {reward} in episode {self.number}", "env")
         self.largest_reward = max(self.largest_reward, abs(reward))
-        self._return, self._length, self.steps = self._return + reward, self._length + 1, self.steps + 1
+        self._return += reward
+        self._length += 1
+        self.steps += 1
         over = bool(terminated or truncated or self._length >= self._max_steps)
         if over:
             self.returns[self.number], self.lengths[self.number] = self._return, self._length
@@ -113,7 +120,7 @@ class Episodes:
                 raise InputError(cause, "env")
             if over and not allowed.any():
                 allowed = None
-        return Seen(observation, self.states.number(observation) if self.states.count else None, allowed)
+        return self.states.seen(observation, allowed)
 
 
 def _draws(seed: int | None) -> Iterator[float]:

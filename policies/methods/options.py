@@ -17,10 +17,27 @@ Rate = float | tuple[float, float] | Callable[[int], float] | str
 TraceKind = Literal["replacing", "accumulating"]
 
 
-class Method(NamedTuple):
+class Algorithm(NamedTuple):
+    """Who gets the credit for an error, what it bootstraps from, and how many tables of values it keeps."""
+
     credit: Literal["one-step", "n-step", "traces", "true-online", "monte-carlo"]
     rule: int = td.CHOSEN
     tables: int = 1
+
+    def new_credit(
+        self, weights: Floats, gamma: float, lam: float, n: int, traces: TraceKind | None, tabular: bool
+    ) -> Credit:
+        """What updates these weights. The options are checked even where the algorithm has no use for them."""
+        lam, n = number("lam", lam), whole("n", n)
+        if traces not in (None, "replacing", "accumulating"):
+            raise InputError(f'should be "replacing" or "accumulating", not {traces!r}', "traces")
+        if self.credit == "one-step":
+            return OneStep(weights, gamma)
+        if self.credit == "traces":
+            return Traced(weights, gamma, lam, replacing=tabular if traces is None else traces == "replacing")
+        if self.credit == "true-online":
+            return TrueOnline(weights, gamma, lam)
+        return NSteps(weights, gamma, n if self.credit == "n-step" else math.inf)
 
 
 class Defaults(NamedTuple):
@@ -36,27 +53,27 @@ class Defaults(NamedTuple):
 
 
 CONTROL = {
-    "sarsa": Method("one-step"),
-    "expected-sarsa": Method("one-step", td.EXPECTED),
-    "q-learning": Method("one-step", td.BEST),
-    "double-q": Method("one-step", td.BEST, tables=2),
-    "n-step-sarsa": Method("n-step"),
-    "n-step-q": Method("n-step", td.BEST),
-    "sarsa-lambda": Method("traces"),
-    "q-lambda": Method("traces", td.BEST),
-    "true-online-sarsa-lambda": Method("true-online"),
-    "monte-carlo": Method("monte-carlo"),
+    "sarsa": Algorithm("one-step"),
+    "expected-sarsa": Algorithm("one-step", td.EXPECTED),
+    "q-learning": Algorithm("one-step", td.BEST),
+    "double-q": Algorithm("one-step", td.BEST, tables=2),
+    "n-step-sarsa": Algorithm("n-step"),
+    "n-step-q": Algorithm("n-step", td.BEST),
+    "sarsa-lambda": Algorithm("traces"),
+    "q-lambda": Algorithm("traces", td.BEST),
+    "true-online-sarsa-lambda": Algorithm("true-online"),
+    "monte-carlo": Algorithm("monte-carlo"),
 }
 PREDICTION = {
-    "td0": Method("one-step"),
-    "n-step-td": Method("n-step"),
-    "td-lambda": Method("traces"),
-    "true-online-td-lambda": Method("true-online"),
-    "monte-carlo": Method("monte-carlo"),
+    "td0": Algorithm("one-step"),
+    "n-step-td": Algorithm("n-step"),
+    "td-lambda": Algorithm("traces"),
+    "true-online-td-lambda": Algorithm("true-online"),
+    "monte-carlo": Algorithm("monte-carlo"),
 }
 
 
-def method_named(algorithm: str, known: Mapping[str, Method]) -> Method:
+def method_named(algorithm: str, known: Mapping[str, Algorithm]) -> Algorithm:
     if not isinstance(algorithm, str):
         raise InputError(f"should be one algorithm's name, not {algorithm!r}", "algorithm")
     if algorithm in known:
@@ -67,6 +84,7 @@ def method_named(algorithm: str, known: Mapping[str, Method]) -> Method:
 
 
 def number(name: str, value: Any, most: float = 1.0) -> float:
+    """Check that an option is a finite number from 0 to `most`."""
     if not isinstance(value, Real) or not 0 <= float(value) <= most or math.isinf(value):
         wanted = f"from 0 to {most:g}" if most < math.inf else "of at least 0"
         raise InputError(f"should be a number {wanted}, not {value!r}", name)
@@ -74,33 +92,20 @@ def number(name: str, value: Any, most: float = 1.0) -> float:
 
 
 def whole(name: str, value: Any, least: int = 1) -> int:
+    """Check that an option is a whole number."""
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"should be a whole number of at least {least}, not {value!r}", name)
     return int(value)
 
 
 def switch(name: str, value: Any, default: bool) -> bool:
+    """Check that an option is True or False. None gives the default."""
     if value not in (None, True, False):
         raise InputError(f"should be True or False, not {value!r}", name)
     return default if value is None else bool(value)
 
 
-def new_credit(
-    method: Method, weights: Floats, gamma: float, lam: float, n: int, traces: TraceKind | None, tabular: bool
-) -> Credit:
-    lam, n = number("lam", lam), whole("n", n)
-    if traces not in (None, "replacing", "accumulating"):
-        raise InputError(f'should be "replacing" or "accumulating", not {traces!r}', "traces")
-    if method.credit == "one-step":
-        return OneStep(weights, gamma)
-    if method.credit == "traces":
-        return Traced(weights, gamma, lam, replacing=traces == "replacing" if traces else tabular)
-    if method.credit == "true-online":
-        return TrueOnline(weights, gamma, lam)
-    return NSteps(weights, gamma, n if method.credit == "n-step" else math.inf)
-
-
-class Schedule:
+class RateSchedule:
     """α or ε, as it changes with the episode or with the visits to a state."""
 
     def __init__(self, name: str, rate: Rate, episodes: int, countable: bool, most: float = 1.0) -> None:
@@ -109,11 +114,11 @@ class Schedule:
         self._power = self._now = 0.0
         if isinstance(rate, str):
             match = re.fullmatch(r"1/visits(?:(?:\^|\*\*)(\d*\.?\d+))?", rate.replace(" ", ""))
-            if not match or not 0 < float(match[1] or 1) <= 1:
+            self._power = float(match[1] or 1) if match else 0.0
+            if not 0 < self._power <= 1:
                 raise InputError(f'should be a number, "1/visits" or such as "1/visits^0.7", not "{rate}"', name)
             if not countable:
                 raise InputError("visits can be counted only where observations are discrete", name)
-            self._power = float(match[1] or 1)
         elif isinstance(rate, tuple | list) and len([number(name, end, most) for end in rate]) != 2:
             raise InputError(f"should be (first, last), not {rate!r}", name)
 
@@ -125,6 +130,7 @@ class Schedule:
             self._now = number(self._name, rate(episode) if callable(rate) else rate, self._most)
 
     def visit(self, key: Hashable) -> float:
+        """Count a visit, and give the rate for it."""
         if not self._power:
             return self._now
         self._visits[key] += 1

@@ -3,40 +3,35 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from policies.methods.credit import Step
-from policies.methods.episodes import Env, Episodes, Seen, States
-from policies.methods.options import PREDICTION, Rate, Schedule, TraceKind, method_named, new_credit, number
-from policies.methods.values import DivergenceWatch, FeatureMap, Form, first_weights, new_form, numbers
-from warehouse.arrays import Bools, Floats, Ints
+from policies.methods.credit import Experience
+from policies.methods.episodes import Env, Episodes, Seen
+from policies.methods.options import PREDICTION, Rate, RateSchedule, TraceKind, method_named, number
+from policies.methods.values import DivergenceWatch, FeatureMap, Learned, first_weights, new_form, numbers
+from warehouse.arrays import Floats
 from warehouse.errors import InputError
 
-Policy = ArrayLike | Callable[[Any], ArrayLike]  # [state, action] probabilities, or a function of the observation
+Probabilities = ArrayLike | Callable[[Any], ArrayLike]  # a policy: [state, action], or a function of the observation
 
 
 @dataclass(frozen=True, eq=False)
-class PredictionRun:
+class PredictionRun(Learned):
+    """The state values that `predict` has found."""
+
     v: Floats | None  # [state]; None if the states cannot be listed
-    weights: Floats
-    returns: Floats  # [episode] undiscounted, of the policy that acted
-    lengths: Ints  # [episode]
-    truncated: Bools  # [episode]
-    _form: Form = field(repr=False)
-    _states: States = field(repr=False)
 
     def value(self, observation: Any) -> float:
-        seen = self._states.unmasked(observation)
-        return self._form.values(self.weights, self._form.encode(seen)).item()
+        return self._form.values(self.weights, self._form.encode(self._states.seen(observation))).item()
 
 
 def predict(
     env: Env | str,
-    policy: Policy,
+    policy: Probabilities,
     algorithm: str,
     episodes: int = 100,
     *,
@@ -47,7 +42,7 @@ def predict(
     traces: TraceKind | None = None,
     features: FeatureMap | None = None,
     initial: ArrayLike = 0.0,
-    behaviour: Policy | None = None,
+    behaviour: Probabilities | None = None,
     max_steps: int | None = None,
     seed: int | None = 0,
 ) -> PredictionRun:
@@ -55,43 +50,46 @@ def predict(
 
     With `behaviour`, that policy acts instead, and importance sampling corrects for it. The rest is as in `learn`.
     """
-    method, gamma = method_named(algorithm, PREDICTION), number("gamma", gamma)
+    method = method_named(algorithm, PREDICTION)
+    gamma = number("gamma", gamma)
     run = Episodes(env, episodes, max_steps, seed)
-    alphas = Schedule("alpha", alpha, episodes, bool(run.states.count), most=1.0 if features is None else math.inf)
+    alphas = RateSchedule("alpha", alpha, episodes, run.states.count > 0, most=1.0 if features is None else math.inf)
     target = _Chances("policy", policy, run)
     actor = target if behaviour is None else _Chances("behaviour", behaviour, run)
     first = run.reset(0)
     form = new_form(run, 1, features, first)
     weights = first_weights((math.prod(form.shape),), initial)
-    credit = new_credit(method, weights, gamma, lam, n, traces, tabular=features is None)
+    credit = method.new_credit(weights, gamma, lam, n, traces, tabular=features is None)
     watch = DivergenceWatch(algorithm, run, form, weights, gamma)
 
     for episode in range(episodes):
         alphas.begin(episode)
         seen = run.reset(episode) if episode else first
-        code, over = form.encode(seen), False
+        code = form.encode(seen)
+        over = False
         while not over:
             action, ratio = _act(target, actor, seen, run.draw())
-            gradient, step_size = form.gradient(code, 0), alphas.visit(seen.state)
+            gradient = form.gradient(code, 0)
+            step_size = alphas.visit(seen.state)
             reward, after, over = run.step(action)
             watch.check(gradient.dot(weights))
             next_value = 0.0
             if after is not None:
                 seen, code = after, form.encode(after)
                 next_value = form.values(weights, code).item()
-            credit.learn(Step(gradient, step_size, reward, next_value, ratio))
+            credit.learn(Experience(gradient, step_size, reward, next_value, ratio))
         credit.cut()
 
     watch.check(form.values(weights, code).item())
     v = form.table(weights)
     v = None if v is None else v[:, 0]
-    return PredictionRun(v, weights, run.returns, run.lengths, run.truncated, form, run.states)
+    return PredictionRun(weights, run.returns, run.lengths, run.truncated, form, run.states, v)
 
 
 class _Chances:
     """A policy's probabilities, shared out among the actions that are allowed."""
 
-    def __init__(self, name: str, policy: Policy, run: Episodes) -> None:
+    def __init__(self, name: str, policy: Probabilities, run: Episodes) -> None:
         self._name, self._actions = name, run.actions
         self._policy = policy if callable(policy) else numbers(name, policy)
         if not callable(self._policy) and self._policy.shape != (run.states.count, run.actions):
@@ -107,7 +105,8 @@ class _Chances:
             raise InputError(cause, self._name)
         if seen.allowed is not None:
             chances = (row * seen.allowed).tolist()
-        if not (total := sum(chances)):
+        total = sum(chances)
+        if not total:
             raise InputError(f"for {seen.observation!r} it takes only actions that action_mask forbids", self._name)
         return [chance / total for chance in chances]
 

@@ -1,18 +1,20 @@
 """Where values come from: a table, or weights on features. A state value is an action value with one action."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from policies.limits import TABLE_ENTRIES
-from policies.methods.credit import Entry, Features, Gradient
+from policies.methods.credit import Gradient, LinearGradient, TableGradient
 from policies.methods.episodes import Episodes, Seen, States
-from warehouse.arrays import Floats
+from warehouse.arrays import Bools, Floats, Ints
 from warehouse.errors import InputError
 
 FeatureMap = ArrayLike | Callable[[Any], ArrayLike]
+MOST_LISTED_STATES, MOST_LISTING_WORK = 1_000_000, 100 * TABLE_ENTRIES  # for a table made from linear values
 
 
 class DivergenceError(ArithmeticError):
@@ -20,6 +22,7 @@ class DivergenceError(ArithmeticError):
 
 
 def numbers(name: str, given: Any) -> Floats:
+    """Check that an option is an array of finite numbers."""
     try:
         array = np.asarray(given, np.float64)
     except (TypeError, ValueError):
@@ -29,8 +32,11 @@ def numbers(name: str, given: Any) -> Floats:
     return array
 
 
-class Table:
+class Tabular:
+    """One weight for each state and action. A state's code is its number."""
+
     margin = 1e6  # importance sampling can throw an entry far out, and it may still come back
+    advice = "Lower alpha, or use replacing traces."
     largest_norm = 1.0
 
     def __init__(self, states: States, actions: int) -> None:
@@ -48,7 +54,7 @@ class Table:
         return weights[code * self._actions : (code + 1) * self._actions]
 
     def gradient(self, code: Any, action: int) -> Gradient:
-        return Entry(code * self._actions + action)
+        return TableGradient(code * self._actions + action)
 
     def table(self, weights: Floats) -> Floats | None:
         return weights.reshape(self.shape)
@@ -58,9 +64,14 @@ class Linear:
     """Features of a state get a set of weights for each action. Features of a state and action share one set."""
 
     margin = 100.0
+    advice = (
+        "Lower alpha or scale the features down. Bootstrapping off-policy with features can diverge at any alpha:"
+        " if so, learn on-policy or use a table."
+    )
 
     def __init__(self, states: States, actions: int, features: FeatureMap, first: Seen) -> None:
-        self._states, self._actions, self.largest_norm = states, actions, 0.0
+        self._states, self._actions = states, actions
+        self.largest_norm = 0.0
         self._features = features if callable(features) else numbers("features", features)
         if not callable(self._features) and (not states.count or self._features.shape[:1] != (states.count,)):
             wanted = f"have a row for each of the {states.count} states" if states.count else "be a function here"
@@ -90,21 +101,33 @@ class Linear:
     def gradient(self, code: Any, action: int) -> Gradient:
         vector = code[action] if self._shared else code
         places = np.flatnonzero(vector)
-        return Features(places if self._shared else places + action * len(vector), vector[places])
+        return LinearGradient(places if self._shared else places + action * len(vector), vector[places])
 
     def table(self, weights: Floats) -> Floats | None:
         states = self._states
-        if not 0 < states.count * weights.size <= 100 * TABLE_ENTRIES or states.count > 1_000_000:
+        if not 0 < states.count <= MOST_LISTED_STATES or states.count * weights.size > MOST_LISTING_WORK:
             return None
         every = (Seen(states.observation(state), state, None) for state in range(states.count))
         return np.array([self.values(weights, self.encode(seen)) for seen in every])
 
 
-Form = Table | Linear
+Form = Tabular | Linear
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """What both `learn` and `predict` give: the weights, and how the episodes went."""
+
+    weights: Floats
+    returns: Floats  # [episode] undiscounted, of the policy that acted
+    lengths: Ints  # [episode]
+    truncated: Bools  # [episode]
+    _form: Form = field(repr=False)
+    _states: States = field(repr=False)
 
 
 def new_form(episodes: Episodes, actions: int, features: FeatureMap | None, first: Seen) -> Form:
-    return Table(episodes.states, actions) if features is None else Linear(episodes.states, actions, features, first)
+    return Tabular(episodes.states, actions) if features is None else Linear(episodes.states, actions, features, first)
 
 
 def first_weights(shape: tuple[int, ...], initial: ArrayLike) -> Floats:
@@ -130,14 +153,9 @@ class DivergenceWatch:
         plausible = episodes.largest_reward * min(self._horizon, episodes.steps)
         plausible += self._first_weight * form.largest_norm
         self._limit = form.margin * plausible
-        if not abs(value) <= self._limit:
-            advice = "Lower alpha, or use replacing traces."
-            if isinstance(form, Linear):
-                advice = (
-                    "Lower alpha or scale the features down. Bootstrapping off-policy with features can diverge at"
-                    " any alpha: if so, learn on-policy or use a table."
-                )
+        if not abs(value) <= self._limit:  # a NaN too
             raise DivergenceError(
                 f"{self._algorithm} diverged in episode {episodes.number}, after {episodes.steps:,} steps: a value"
-                f" reached {value:.4g}, where rewards and initial values account for at most {plausible:.4g}. {advice}"
+                f" reached {value:.4g}, where rewards and initial values account for at most {plausible:.4g}."
+                f" {form.advice}"
             )

@@ -6,7 +6,7 @@ import pytest
 from gymnasium.spaces import Box, Discrete
 
 from aisleguard import DivergenceError, InputError, learn, predict
-from policies.methods.credit import Entry, Step, Traced
+from policies.methods.credit import Experience, TableGradient, Traced
 from policies.methods.options import CONTROL, PREDICTION, Defaults
 
 
@@ -163,7 +163,7 @@ def test_true_online_td_equals_the_online_lambda_return_algorithm():
 def test_only_live_traces_are_kept():
     credit = Traced(np.zeros(1_000_000), gamma=1, lam=0.5, replacing=True)
     for place in range(500):
-        credit.learn(Step(Entry(place), 0.1, 1.0, 0.0))
+        credit.learn(Experience(TableGradient(place), 0.1, 1.0, 0.0))
     assert credit.traces.length[0] == 29  # 0.5 ** 30 is under 1e-9
 
 
