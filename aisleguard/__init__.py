@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from aisleguard.envs.registration import register_with_gymnasium
+import gymnasium
 
 if TYPE_CHECKING:
     from aisleguard.checks.reward_audit import audit_reward
@@ -36,7 +36,8 @@ _HOMES = {
     "solve": "aisleguard.envs.solving",
 }
 
-register_with_gymnasium()
+if "aisleguard/Delivery-v0" not in gymnasium.registry:  # Gymnasium warns of a second time, as on a reload
+    gymnasium.register("aisleguard/Delivery-v0", entry_point="aisleguard.envs.delivery:DeliveryEnv")
 
 
 def __getattr__(name: str) -> Any:

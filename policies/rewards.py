@@ -1,30 +1,56 @@
-"""What a step earns."""
+"""What happens in a step, and what that earns: for the fleet's agents, users' own, and Delivery-v0 alike.
+
+Each function takes one step as scalars, in compiled code, or many steps as arrays, in Python.
+"""
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from policies.fleet.catalogue import Rewards
-from warehouse.arrays import Bools, Floats
 from warehouse.compiled import helper
-
-
-@helper
-def step_reward(sizes: Any, time: Any, energy: Any, zone: Any, veto: Any, delivery: Any, stranded: Any) -> Any:
-    """`sizes` is anything with the fields of `Rewards`. The rest are those of `Events`, as scalars or as arrays."""
-    cost = sizes.time * time + sizes.energy * energy + sizes.zone * zone + sizes.veto * veto
-    return sizes.delivery * delivery - cost - sizes.stranded * stranded
+from warehouse.state import AGENT, BATTERY_VETO, TRAFFIC_VETO
 
 
 class Events(NamedTuple):
-    """How much of each thing that `Rewards` puts a price on. The arrays have one shape."""
+    """How much of each thing that `Rewards` puts a price on."""
 
-    time: Floats | Bools  # ticks
-    energy: Floats  # Wh drawn
-    zone: Floats | Bools  # the move was one that the zone rule refuses, or ended on a closed cell
-    veto: Floats | Bools
-    delivery: Floats | Bools
-    stranded: Floats | Bools
+    time: Any  # ticks
+    energy: Any  # Wh drawn
+    zone: Any
+    veto: Any
+    delivery: Any
+    stranded: Any
 
-    def reward(self, sizes: Rewards) -> Floats:
-        return np.asarray(step_reward(sizes, *self))
+
+@helper
+def step_reward(sizes: Rewards, events: Events) -> Any:
+    """What the events earn."""
+    cost = sizes.time * events.time + sizes.energy * events.energy + sizes.zone * events.zone + sizes.veto * events.veto
+    return sizes.delivery * events.delivery - cost - sizes.stranded * events.stranded
+
+
+@helper
+def step_events(
+    ticks: Any, wh: Any, off_route: Any, on_closed: Any, veto: Any, counts: Any, arrived: Any, stranded: Any
+) -> Events:
+    """The events of a step. It `counts` if the agent learns from it, as Delivery-v0's does from every step.
+
+    `zone` is a proposal that is off the safe routes, vetoed or not, or a step that ends on a closed cell.
+    `veto` is a veto in a step that counts, unless `zone` has paid for it.
+    """
+    vetoed = counts & ((veto == TRAFFIC_VETO) | (veto == BATTERY_VETO))
+    return Events(ticks, wh, off_route | on_closed, vetoed, arrived, stranded)
+
+
+@helper
+def agent_drove(robot: Any) -> Any:
+    """Whether a fleet robot's last tick says anything about its agent's move. A recall to a charger does not."""
+    return (robot["driver"] == AGENT) & (robot["veto"] != BATTERY_VETO)
+
+
+@helper
+def tick_events(robot: Any, target: Any, off_route: Any, closed: Any) -> Events:
+    """The events of a fleet robot's last tick, given its target and proposal before it. `closed` is [cell]."""
+    on_closed = closed[robot["cell"]]
+    arrived = robot["cell"] == target
+    stranded = robot["battery_wh"] == 0
+    return step_events(1, robot["drawn_wh"], off_route, on_closed, robot["veto"], agent_drove(robot), arrived, stranded)

@@ -9,6 +9,7 @@ from warehouse.compiled import helper
 
 # What a method bootstraps from. This is all that separates on-policy from off-policy learning.
 CHOSEN, EXPECTED, BEST = range(3)
+RULES = {"chosen": CHOSEN, "expected": EXPECTED, "best": BEST}  # as the fleet's catalogue names them
 LOWEST_ALLOWED = -sys.float_info.max
 Values = Floats | tuple[float, ...]  # by action
 

@@ -23,9 +23,9 @@ def new_traces(owners: int, slots: int) -> Traces:
 
 def lifetime(decay: float, cutoff: float, most: int) -> int:
     """The number of updates in which a trace takes part before it falls below the cutoff."""
-    if decay >= 1:
-        return most
-    return min(most, 1 + int(math.log(cutoff) / math.log(decay))) if decay > 0 else 1
+    if not 0 < decay < 1:
+        return most if decay else 1
+    return min(most, 1 + int(math.log(cutoff) / math.log(decay)))
 
 
 @helper
@@ -43,13 +43,15 @@ def mark(traces: Traces, owner: int, index: int, amount: float, replacing: bool)
         length += 1
     for later in range(slot + 1, length):
         indices[later - 1], eligibility[later - 1] = indices[later], eligibility[later]
-    indices[length - 1], eligibility[length - 1], traces.length[owner] = index, amount, length
+    indices[length - 1], eligibility[length - 1] = index, amount
+    traces.length[owner] = length
 
 
 @helper
 def reinforce(traces: Traces, owner: int, weights: Floats, step: float, decay: float, cutoff: float) -> None:
     """Add `step` times its eligibility to each weight, then fade the traces and drop those below the cutoff."""
-    indices, eligibility, kept = traces.weight[owner], traces.eligibility[owner], 0
+    indices, eligibility = traces.weight[owner], traces.eligibility[owner]
+    kept = 0
     for slot in range(traces.length[owner]):
         weights[indices[slot]] += step * eligibility[slot]
         faded = eligibility[slot] * decay

@@ -6,21 +6,22 @@ all of them count: nothing would teach a learner to prefer the harmless one.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from aisleguard.checks.finding import Finding
-from aisleguard.envs.delivery_task import DeliveryTask, Job
-from aisleguard.envs.lone_robot import LoneRobot
+from aisleguard.envs.delivery_task import DeliveryTask, Trip
 from policies import exact
 from policies.fleet.catalogue import BASELINES, LEARNERS, Rewards
-from policies.rewards import Events
+from policies.rewards import Events, step_reward
 from scenarios.load import load
 from scenarios.scenario import Scenario
+from supervisor.lone_robot import LoneRobot
 from warehouse import graph
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.floor import Floor
@@ -29,12 +30,15 @@ from warehouse.zones import ALL_OPEN, Layout, Phase
 QUICK, THOROUGH = 150_000, 4_000_000  # outcomes to sum over, in each half of the audit
 LEAST_PER_JOB = 5_000  # what even a tiny task costs, in the same unit
 SCREENED_CELLS = 300_000  # times targets: bounds the search for the trips that a zone lengthens most
+SCREENED_TRIPS = 200
 RARE = 0.01  # times a job: less is no habit
 PROHIBITIVE = 1e6  # times the cost of a tick
-SIZES = [float(f"{digits}e{power}") for power in range(-3, 9) for digits in range(10, 100)]  # 0.01, 0.011, …
+SIZES = [float(f"{digits}e{power}") for power, digits in product(range(-3, 9), range(10, 100))]  # 0.01, 0.011, …
 
 
 class Fault(NamedTuple):
+    """A weight under which the best policy misbehaves, and the least value that mends it."""
+
     kind: str
     weight: str  # the key of [reward] at fault, or "gamma"
     value: float
@@ -44,6 +48,8 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True)
 class Audit:
+    """What the audit found, and how far it looked."""
+
     faults: list[Fault]
     jobs: int  # solved
     left_out: list[str]  # what could not be audited, and why
@@ -71,19 +77,20 @@ class _Trial:
 
     def __init__(self, task: DeliveryTask, starts: Ints) -> None:
         self.task, self._starts = task, starts
-        self._model, outcomes = task.model()
-        self._events = Events(*(outcomes.mean(amount) for amount in outcomes.events))
-        self._idled = outcomes.mean(outcomes.idled)
+        self._model, transitions = task.model()
+        self._events = Events(*(transitions.mean(amount) for amount in transitions.events))
+        self._idled = transitions.mean(transitions.idled)
         self._tick_wh = task.site.fleet.wh_per_tick(task.site.fleet.peak_w)
 
     def _habit(self, amount: Floats, rewards: Rewards, gamma: float) -> Floats:
         """From each start, how much of something the best policies do."""
-        policy = exact.any_best(exact.optimum(self._model, self._events.reward(rewards), gamma))
+        policy = exact.any_best(exact.optimum(self._model, step_reward(rewards, self._events), gamma))
         return exact.expected_sum(self._model, policy, amount)[self._starts]
 
     def _without_zones(self, rewards: Rewards) -> Rewards:
+        """These rewards, with zones so dear that nothing makes up for entering one."""
         scale = max(rewards.time + rewards.energy * self._tick_wh, 1.0) * PROHIBITIVE
-        return replace(rewards, zone=scale + 10 * (rewards.stranded + rewards.delivery))
+        return rewards._replace(zone=scale + 10 * (rewards.stranded + rewards.delivery))
 
     def _first(self, bad: Bools) -> int | None:
         return int(self._starts[bad.argmax()]) if bad.any() else None
@@ -93,16 +100,16 @@ class _Trial:
         return self._first(self._habit(self._idled, self._without_zones(rewards), gamma) > RARE)
 
     def cuts(self, rewards: Rewards, gamma: float) -> int | None:
-        return self._first(self._habit(np.asarray(self._events.zone, float), rewards, gamma) > RARE)
+        return self._first(self._habit(self._events.zone, rewards, gamma) > RARE)
 
     def runs_flat(self, rewards: Rewards, gamma: float) -> int | None:
-        stranded = self._habit(np.asarray(self._events.stranded, float), self._without_zones(rewards), gamma)
+        stranded = self._habit(self._events.stranded, self._without_zones(rewards), gamma)
         return self._first(stranded > self._unavoidable + RARE)
 
     @cached_property
     def _unavoidable(self) -> Floats:
         careful = self._without_zones(Rewards(time=1, energy=0, zone=0, veto=0, delivery=0, stranded=PROHIBITIVE))
-        return self._habit(np.asarray(self._events.stranded, float), careful, 1.0)
+        return self._habit(self._events.stranded, careful, 1.0)
 
 
 class _Question(NamedTuple):
@@ -123,7 +130,8 @@ QUESTIONS = (
 
 
 def _audit(scenario: Scenario, budget: int, with_battery: bool) -> Audit:
-    robot, given = LoneRobot(scenario.site), Rewards(**scenario.spec.reward.model_dump())
+    robot = LoneRobot(scenario.site)
+    given = Rewards(**scenario.spec.reward.model_dump())
     gammas = sorted({agent.gamma for agent in scenario.spec.agents}, reverse=True)
     routes, every_route = _within(budget, _route_tasks(scenario, robot))
     batteries, every_battery = _within(budget, _battery_tasks(scenario, robot) if with_battery else iter(()))
@@ -133,26 +141,27 @@ def _audit(scenario: Scenario, budget: int, with_battery: bool) -> Audit:
     mended = given
     for question in QUESTIONS:
         trials = batteries if question.weight == "stranded" else routes
-        if fault := _ask(scenario, question, trials, mended, gammas, after=faults):
+        fault = _ask(scenario, question, trials, mended, gammas, after=faults)
+        if fault and fault.weight == "gamma":
             faults.append(fault)
-            if fault.weight == "gamma":
-                gammas = [1.0]
-                if fault := _ask(scenario, question, trials, mended, gammas, after=faults):
-                    faults.append(fault)
-            if fault:
-                mended = replace(mended, **{fault.weight: fault.mend})
+            gammas = [1.0]
+            fault = _ask(scenario, question, trials, mended, gammas, after=faults)
+        if fault:
+            faults.append(fault)
+            mended = mended._replace(**{fault.weight: fault.mend})
 
-    left_out, advice = [], " Try: aisleguard audit-reward" if budget == QUICK else ""
+    left_out = []
     if not every_route and not _plainly_sound(scenario, given, gammas):
-        left_out.append(_unaudited("loitering and zones", len(routes)) + advice)
+        left_out.append(_unaudited("loitering and zones", len(routes), budget))
     if not every_battery:
-        left_out.append(_unaudited("running a battery flat", len(batteries)) + advice)
+        left_out.append(_unaudited("running a battery flat", len(batteries), budget))
     return Audit(faults, len(routes) + len(batteries), left_out)
 
 
-def _unaudited(subject: str, trips: int) -> str:
+def _unaudited(subject: str, trips: int, budget: int) -> str:
     extent = f"were audited on only {trips:,} of the trips" if trips else "were not audited"
-    return f"The rewards for {subject} {extent}: the floor is too large."
+    advice = " Try: aisleguard audit-reward" if budget == QUICK else ""
+    return f"The rewards for {subject} {extent}: the floor is too large.{advice}"
 
 
 def _ask(
@@ -163,41 +172,40 @@ def _ask(
     gammas: list[float],
     after: list[Fault],
 ) -> Fault | None:
-    weight, trip, at_gamma = question.weight, "", 1.0
+    """Raise the question's weight until no trial misbehaves. `after` are the faults that `rewards` has mended."""
+    weight = question.weight
     value = size = getattr(rewards, weight)
-    for trial in trials:
-        for gamma in gammas:
 
-            def sound(size: float, trial: _Trial = trial, gamma: float = gamma) -> bool:
-                return question.misbehaves(trial, replace(rewards, **{weight: size}), gamma) is None
+    def bad_start(trial: _Trial, gamma: float, size: float) -> int | None:
+        return question.misbehaves(trial, rewards._replace(**{weight: size}), gamma)
 
-            state = question.misbehaves(trial, replace(rewards, **{weight: size}), gamma)
-            if state is None:
-                continue
-            trip, at_gamma = _trip(scenario, trial.task, state), gamma
-            larger = [candidate for candidate in SIZES if candidate > size]
-            place = bisect_left(larger, True, key=sound)
-            if place < len(larger):
-                size = larger[place]
-            elif gamma < 1:
-                deed = question.deed.format(trip=trip)
-                text = f"{deed}. A discount of gamma = {gamma:g} hides what lies ahead, and gamma = 1 mends that."
-                return Fault(question.kind, "gamma", gamma, 1.0, text)
+    for trial, gamma in product(trials, gammas):
+        state = bad_start(trial, gamma, size)
+        if state is None:
+            continue
+        deed = question.deed.format(trip=_trip(scenario, trial.task, state))
+        larger = [candidate for candidate in SIZES if candidate > size]
+        place = bisect_left(larger, True, key=lambda candidate: bad_start(trial, gamma, candidate) is None)
+        if place < len(larger):
+            size = larger[place]
+        elif gamma < 1:
+            text = f"{deed}. A discount of gamma = {gamma:g} hides what lies ahead, and gamma = 1 mends that."
+            return Fault(question.kind, "gamma", gamma, 1.0, text)
+        text = f"{deed} (with gamma = {gamma:g})." if gamma < 1 else f"{deed}."
     if size == value:
         return None
-    text = f"{question.deed.format(trip=trip)}{f' (with gamma = {at_gamma:g})' * (at_gamma < 1)}."
     text += f" The weight at fault is reward.{weight} = {value:,.10g}; reward.{weight} = {size:.10g} or more mends it"
-    earlier = " and ".join(f"{'reward.' * (f.weight != 'gamma')}{f.weight} = {f.mend:.10g}" for f in after)
+    earlier = " and ".join(f"{'' if f.weight == 'gamma' else 'reward.'}{f.weight} = {f.mend:.10g}" for f in after)
     return Fault(question.kind, weight, value, size, text + (f", given {earlier}." if after else "."))
 
 
 def _trip(scenario: Scenario, task: DeliveryTask, state: int) -> str:
     cell, level, pending = task.decode(state)
     x, y = scenario.floor.place(cell)
-    stops = [scenario.station_name(stop) for stop in task.job[1 + pending :]]
+    stops = [task.trip.drop] if pending else [task.trip.pick, task.trip.drop]
     origin = scenario.station_name(cell) if cell in scenario.floor.stations else f"x={x}, y={y}"
     battery = f" with {level / task.units.capacity:.0%} of its charge" if task.battery_matters else ""
-    return f"from {origin} to {' and on to '.join(stops)}{battery}"
+    return f"from {origin} to {' and on to '.join(map(scenario.station_name, stops))}{battery}"
 
 
 def _within(budget: int, tasks: Iterator[tuple[DeliveryTask, Ints]]) -> tuple[list[_Trial], bool]:
@@ -216,7 +224,7 @@ def _route_tasks(scenario: Scenario, robot: LoneRobot) -> Iterator[tuple[Deliver
     site, floor = scenario.site, scenario.floor
     phases = dict.fromkeys(phase for _, phase in site.schedule.phases if all(closed for _, _, closed in phase))
     targets = np.random.default_rng(0).permutation(floor.stations).tolist()
-    trips = [(target, phase) for target in targets for phase in phases or [ALL_OPEN]]
+    trips = list(product(targets, phases or [ALL_OPEN]))
 
     # The budget may not stretch to all, so the trips on which a zone would save most go first.
     def saving(trip: tuple[int, Phase]) -> float:
@@ -224,11 +232,12 @@ def _route_tasks(scenario: Scenario, robot: LoneRobot) -> Iterator[tuple[Deliver
         any_moves = graph.moves_to(floor, floor.next_cell != NONE, np.array([trip[0]]))[origins]
         return float((safe_moves - any_moves).max(initial=0))
 
-    screened = min(SCREENED_CELLS // floor.cells, 200)
+    screened = min(SCREENED_CELLS // floor.cells, SCREENED_TRIPS)
     for target, phase in sorted(trips[:screened], key=saving, reverse=True) + trips[screened:]:
         layout = site.schedule.layout(phase)
-        if len(origins := _origins(floor, layout, target)[0]):
-            task = DeliveryTask(site, robot, Job(target, target, target), layout, supervised=False, start_wh=None)
+        origins, _ = _origins(floor, layout, target)
+        if len(origins):
+            task = DeliveryTask(site, robot, Trip(target, target, target), layout, supervised=False, start_wh=None)
             yield task, np.array([task.encode(cell, task.levels[0], True) for cell in origins.tolist()])
 
 
@@ -250,8 +259,8 @@ def _battery_tasks(scenario: Scenario, robot: LoneRobot) -> Iterator[tuple[Deliv
     for pick in np.random.default_rng(0).permutation(floor.picks).tolist():
         carry = graph.moves_from(floor, ~site.open_layout.off_route, np.array([pick]))[floor.drops]
         if carry.max() > 0:
-            job = Job(int(site.possible_starts[0]), pick, int(floor.drops[carry.argmax()]))
-            task = DeliveryTask(site, robot, job, site.open_layout, supervised=False, start_wh=start_wh)
+            trip = Trip(int(site.possible_starts[0]), pick, int(floor.drops[carry.argmax()]))
+            task = DeliveryTask(site, robot, trip, site.open_layout, supervised=False, start_wh=start_wh)
             level = task.decode(task.first_state)[1]
             if task.battery_matters:
                 yield task, np.array([task.encode(cell, level, False) for cell in origins.tolist() if cell != pick])

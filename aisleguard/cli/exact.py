@@ -77,8 +77,8 @@ def _show(solution: "Solution") -> None:
     x, y, level, _ = env.decode(task.first_state)
     battery = f"The battery starts with {level} of {task.units.capacity} units of {task.units.wh:.4g} Wh."
     console.print(
-        f"{scenario.spec.name}: from x={x}, y={y} to {scenario.station_name(task.job.pick)} and on to"
-        f" {scenario.station_name(task.job.drop)}, {'supervised' if task.supervised else 'unsupervised'},"
+        f"{scenario.spec.name}: from x={x}, y={y} to {scenario.station_name(task.trip.pick)} and on to"
+        f" {scenario.station_name(task.trip.drop)}, {'supervised' if task.supervised else 'unsupervised'},"
         f" {task.states:,} states.\n{battery if task.battery_matters else 'The battery outlasts any episode.'}\n",
         soft_wrap=True,
     )

@@ -1,7 +1,8 @@
-"""`aisleguard/Delivery-v0`: one robot and one job, as a Gymnasium environment."""
+"""`aisleguard/Delivery-v0`: one robot and one delivery, as a Gymnasium environment."""
 
 from bisect import bisect_right
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,13 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from aisleguard.envs.delivery_task import DeliveryTask, Job
-from aisleguard.envs.lone_robot import LoneRobot
+from aisleguard.envs.delivery_task import DeliveryTask, Trip
 from policies.fleet.catalogue import Rewards
 from policies.methods.options import Defaults, switch, whole
+from policies.rewards import step_reward
 from scenarios.load import load
 from scenarios.scenario import Scenario
+from supervisor.lone_robot import LoneRobot
 from warehouse.arrays import NONE, Ints
 from warehouse.errors import InputError, suggestion
 from warehouse.floor import MOVES
@@ -57,17 +59,19 @@ class DeliveryEnv(gymnasium.Env[int, int]):
         self.task = DeliveryTask(
             site,
             LoneRobot(site),
-            _job(self.scenario, pick, drop),
+            _trip(self.scenario, pick, drop),
             site.open_layout,
             supervised=switch("supervised", supervised, spec.training.supervised),
             start_wh=site.least_start_wh or site.fleet.battery_wh,
             max_steps=None if max_steps is None else whole("max_steps", max_steps),
         )
-        self.rewards, self.max_steps = Rewards(**spec.reward.model_dump()), self.task.max_steps
+        self.rewards = Rewards(**spec.reward.model_dump())
+        self.max_steps = self.task.max_steps
         self.observation_space = spaces.Discrete(self.task.states)  # type: ignore[assignment]
         self.action_space = spaces.Discrete(MOVES)  # type: ignore[assignment]
         self.render_mode = render_mode
-        self._masks, self._per_cell = self.task.allowed.astype(np.int8), self.task.states // site.floor.cells
+        self._masks = self.task.allowed.astype(np.int8)  # [cell, move]
+        self._per_cell = self.task.states // site.floor.cells
         self._state, self._steps = self.task.first_state, 0
 
     @property
@@ -103,6 +107,7 @@ class DeliveryEnv(gymnasium.Env[int, int]):
         return self._state, reward, terminated, not terminated and self._steps >= self.max_steps, info
 
     def encode(self, x: int, y: int, battery: int, pending: bool) -> int:
+        """The observation for a place, a battery level, and whether a delivery is pending."""
         floor, levels = self.scenario.floor, self.task.levels
         if not (0 <= x < floor.width and 0 <= y < floor.height) or floor.cell_at[y, x] == NONE:
             raise InputError(f"there is no floor at x={x}, y={y}")
@@ -127,26 +132,27 @@ class DeliveryEnv(gymnasium.Env[int, int]):
 @lru_cache(REMEMBERED_STATES)
 def _results(task: DeliveryTask, rewards: Rewards, state: int) -> list[tuple[list[float], list[Any]]]:
     """For each move, the running sum of its outcomes' chances, and each one's state, reward and info."""
-    outcomes = task.outcomes(np.array([state]))
-    events, by_move = outcomes.events, []
-    reward = events.reward(rewards)
-    for move in range(MOVES):
-        possible = [(0, move, outcome) for outcome in np.flatnonzero(outcomes.chance[0, move])]
+    transitions = task.transitions(np.array([state]))
+    events = transitions.events
+    reward = step_reward(rewards, events)
+    by_move = []
+    for move, chances in enumerate(transitions.chance[0]):
         results = []
-        for at in possible:
-            info = {"veto": VETO_NAMES[outcomes.veto[at]], "violation": bool(outcomes.violation[at])}
+        for outcome in np.flatnonzero(chances):
+            at = 0, move, outcome
+            info = {"veto": VETO_NAMES[transitions.veto[at]], "violation": bool(transitions.violation[at])}
             info |= {"delivered": bool(events.delivery[at]), "stranded": bool(events.stranded[at])}
-            results.append((int(outcomes.state[at]), float(reward[at]), info))
-        by_move.append((np.cumsum([outcomes.chance[at] for at in possible]).tolist(), results))
+            results.append((int(transitions.state[at]), float(reward[at]), info))
+        by_move.append((np.cumsum(chances[chances != 0]).tolist(), results))
     return by_move
 
 
-def _job(scenario: Scenario, pick: str | None, drop: str | None) -> Job:
-    floor = scenario.floor
-    picks, drops = _named(scenario, "pick", pick, floor.picks), _named(scenario, "drop", drop, floor.drops)
-    start = int(scenario.site.possible_starts[0])
-    for job in (Job(start, int(source), int(sink)) for source in picks for sink in drops if source != sink):
-        return job
+def _trip(scenario: Scenario, pick: str | None, drop: str | None) -> Trip:
+    picks = _named(scenario, "pick", pick, scenario.floor.picks)
+    drops = _named(scenario, "drop", drop, scenario.floor.drops)
+    for source, sink in product(picks.tolist(), drops.tolist()):
+        if source != sink:
+            return Trip(int(scenario.site.possible_starts[0]), source, sink)
     raise InputError("it must be another station than the pick", "drop")
 
 

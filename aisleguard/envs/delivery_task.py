@@ -1,34 +1,35 @@
-"""One robot and one job, as probabilities. Delivery-v0 samples them, and the exact solver sums over them."""
+"""One robot and one delivery, as probabilities. Delivery-v0 samples them, and the exact solver sums over them."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from aisleguard.envs.battery_units import battery_units
-from aisleguard.envs.lone_robot import LoneRobot
 from policies.exact import Model
-from policies.rewards import Events
-from supervisor.battery.reserve import Reserve
+from policies.rewards import Events, step_events
+from supervisor.battery.alone import LoneBatteryRule
+from supervisor.battery.units import ROUNDING, battery_units
+from supervisor.lone_robot import LoneRobot
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.floor import MOVES, WAIT
 from warehouse.site import Site
 from warehouse.state import BATTERY_VETO, NO_VETO, ZONE_VETO
 from warehouse.zones import Layout
 
-LEAST_STEPS, STEPS_PER_MOVE = 100, 10  # an episode's limit: so many steps for each move that the job needs
+LEAST_STEPS, STEPS_PER_MOVE = 100, 10  # an episode's limit: so many steps for each move that the trip needs
 
 
-class Job(NamedTuple):
+class Trip(NamedTuple):
+    """The cells of one delivery."""
+
     start: int
     pick: int
     drop: int
 
 
-class Outcomes(NamedTuple):
-    """Each array is [state, move, outcome]."""
+class Transitions(NamedTuple):
+    """What can come of each move. Each array is [state, move, outcome]."""
 
     chance: Floats
     state: Ints
@@ -39,9 +40,10 @@ class Outcomes(NamedTuple):
 
     @property
     def ended(self) -> Bools:
-        return np.logical_or(self.events.delivery, self.events.stranded)
+        return np.asarray(self.events.delivery | self.events.stranded)
 
     def mean(self, amount: Floats | Bools) -> Floats:
+        """The expected amount, as [state, move]."""
         return np.asarray((self.chance * amount).sum(axis=2))
 
 
@@ -52,7 +54,7 @@ class DeliveryTask:
         self,
         site: Site,
         robot: LoneRobot,
-        job: Job,
+        trip: Trip,
         layout: Layout,
         *,
         supervised: bool,
@@ -60,10 +62,12 @@ class DeliveryTask:
         max_steps: int | None = None,
     ) -> None:
         """With no `start_wh`, the battery is left out. So is one that outlasts the longest episode."""
-        self.site, self.job, self.layout, self.supervised, self._robot = site, job, layout, supervised, robot
+        self.site, self.trip, self.layout = site, trip, layout
+        self.supervised, self._robot = supervised, robot
         fleet, floor = site.fleet, site.floor
         self.allowed = floor.next_cell != NONE
-        self._is_charger, self._peak_wh = floor.marked("C"), fleet.wh_per_tick(fleet.peak_w)
+        self._is_charger = floor.marked("C")
+        self._peak_wh = fleet.wh_per_tick(fleet.peak_w)
         self.usual_steps = self._usual_limit(start_wh)
         self.max_steps = max_steps or self.usual_steps
         self.units = battery_units(fleet, start_wh or fleet.battery_wh)
@@ -73,14 +77,16 @@ class DeliveryTask:
         self.levels = np.arange(self.units.capacity + 1) if self.battery_matters else np.array([first_level])
         self.shape = floor.cells, len(self.levels), 2
         self.states = math.prod(self.shape)
-        self.first_state = self.encode(job.start, first_level, False)
+        self.first_state = self.encode(trip.start, first_level, False)
         self._after_wh, self._drawn_wh = robot.energy(self.levels * self.units.wh)
+        has_rule = supervised and self.battery_matters and len(floor.chargers)
+        self._rule = LoneBatteryRule(site, robot.lands_on, (trip.pick, trip.drop), self.units) if has_rule else None
 
     def _usual_limit(self, start_wh: float | None) -> int:
         if start_wh is None:
             return LEAST_STEPS
-        fleet, (start, pick, drop) = self.site.fleet, self.job
-        moves = self.site.moves_to(np.array([pick]))[start] + self.site.moves_to(np.array([drop]))[pick]
+        fleet, trip, moves_to = self.site.fleet, self.trip, self.site.moves_to
+        moves = moves_to(np.array([trip.pick]))[trip.start] + moves_to(np.array([trip.drop]))[trip.pick]
         steps = STEPS_PER_MOVE * moves * fleet.ticks_per_move
         gain_wh = fleet.wh_per_tick(fleet.charge_w - fleet.idle_w)
         lacking_wh = (steps / 2 + 2 * fleet.handling_ticks) * self._peak_wh - start_wh
@@ -97,7 +103,7 @@ class DeliveryTask:
     def outcome_count(self) -> int:
         return self.states * MOVES * len(self._robot.mishap_chances) * (1 + self.battery_matters)
 
-    def outcomes(self, states: Ints) -> Outcomes:
+    def transitions(self, states: Ints) -> Transitions:
         cell, level, loaded = (part[:, None, None] for part in np.unravel_index(states, self.shape))
         proposed = np.where(self.allowed[cell, np.arange(MOVES)[:, None]], np.arange(MOVES)[:, None], WAIT)
         move, veto = self._supervise(cell, level, proposed)
@@ -107,79 +113,55 @@ class DeliveryTask:
         rounded_up, mishap = np.divmod(np.arange(mishaps * (1 + self.battery_matters)), mishaps)
         lands_on = self._robot.lands_on[cell, move, mishap]
         tick = level, loaded, (lands_on != cell).astype(int), self._is_charger[lands_on].astype(int)
-        arrived = lands_on == np.where(loaded, self.job.drop, self.job.pick)
+        arrived = lands_on == np.where(loaded, self.trip.drop, self.trip.pick)
         handling = arrived * self.site.fleet.handling_ticks
         standing_wh = self._drawn_wh[-1, 0, 0, 0]
         next_level: Ints = level
-        chance, stranded = self._robot.mishap_chances[mishap], np.zeros_like(arrived)
+        chance = self._robot.mishap_chances[mishap]
         if self.battery_matters:
             if standing_wh:  # handling stops with the tick that empties the battery
-                handling = np.minimum(handling, np.ceil(self._after_wh[tick] / standing_wh - 1e-9))
+                handling = np.minimum(handling, np.ceil(self._after_wh[tick] / standing_wh - ROUNDING))
             below, up = self.units.split(self._after_wh[tick] - handling * standing_wh)
-            chance, next_level = chance * np.where(rounded_up, up, 1 - up), below + (rounded_up & (up > 0))
-            stranded = next_level == 0
+            chance = chance * np.where(rounded_up, up, 1 - up)
+            next_level = below + (rounded_up & (up > 0))
+        stranded = self.levels[next_level] == 0
 
-        closed, done = self.layout.closed, arrived & ~stranded
-        events = Events(
-            time=1.0 + handling,
-            energy=self._drawn_wh[tick] + handling * standing_wh,
-            zone=self.layout.off_route[cell, proposed] | closed[lands_on],
-            veto=veto == BATTERY_VETO,
-            delivery=done & (loaded == 1),
+        closed = self.layout.closed
+        handled = arrived & ~stranded
+        events = step_events(
+            ticks=1.0 + handling,
+            wh=self._drawn_wh[tick] + handling * standing_wh,
+            off_route=self.layout.off_route[cell, proposed],
+            on_closed=closed[lands_on],
+            veto=veto,
+            counts=True,
+            arrived=handled & (loaded == 1),
             stranded=stranded,
         )
         charging = self._is_charger[cell] & (self._after_wh[level, loaded, 0, 1] > self.levels[level] * self.units.wh)
         parts = np.broadcast_arrays(
             chance,
-            np.ravel_multi_index((lands_on, next_level, loaded ^ done), self.shape),
+            np.ravel_multi_index((lands_on, next_level, np.where(handled, 1 - loaded, loaded)), self.shape),
             veto,
             (closed[lands_on] & ~closed[cell]) | stranded,
             (proposed == WAIT) & ~(charging & self.battery_matters),
             *events,
         )
-        return Outcomes(*parts[:5], Events(*parts[5:]))  # type: ignore[call-arg, arg-type]
+        return Transitions(*parts[:5], Events(*parts[5:]))  # type: ignore[call-arg, arg-type]
 
     def _supervise(self, cell: Ints, level: Ints, proposed: Ints) -> tuple[Ints, Ints]:
         """The move that is commanded, and the veto if any. A refused robot waits, or heads for a charger if it must."""
         if not self.supervised:
             return proposed, np.full_like(proposed, NO_VETO)
-        refused = self._refused[cell, proposed]
-        move, veto = np.where(refused, WAIT, proposed), np.where(refused, ZONE_VETO, NO_VETO)
-        if self.battery_matters and len(self.site.floor.chargers):
-            least_level, to_charger = self._battery_rule
-            recalled = (level < least_level[cell, move]) & (move != to_charger[cell])
-            move, veto = np.where(recalled, to_charger[cell], move), np.where(recalled & ~refused, BATTERY_VETO, veto)
-        return move, veto
+        refused = self.layout.unsafe[cell, proposed]
+        move = np.where(refused, WAIT, proposed)
+        command = self._rule.command(cell, level, move) if self._rule else move
+        return command, np.select([refused, command != move], [ZONE_VETO, BATTERY_VETO], NO_VETO)
 
-    @cached_property
-    def _refused(self) -> Bools:
-        return self._robot.refused(self.layout)
-
-    @cached_property
-    def _battery_rule(self) -> tuple[Floats, Ints]:
-        """[cell, move] the least level that leaves the supervisor's reserve, and [cell] the move toward a charger.
-
-        The reserve is that for driving. With nobody else on the floor, none is kept for queues.
-        """
-        site, reserve, lands_on = self.site, Reserve(self.site), self._robot.lands_on
-        moves = site.moves_to(site.floor.chargers)
-        onward = np.where(self.allowed & ~self._refused, moves[site.floor.next_cell], np.inf)
-        to_charger = onward.argmin(axis=1)
-        # A robot may have to handle a load on its way, too.
-        stations = np.isin(np.arange(site.floor.cells), self.job[1:])
-        handling_units = np.ceil(site.fleet.handling_ticks * reserve.idle_wh / self.units.wh - 1e-9)
-        on_the_way = np.zeros(site.floor.cells)
-        for cell in np.argsort(moves).tolist():
-            on_the_way[cell] = stations[cell] + on_the_way[site.floor.next_cell[cell, to_charger[cell]]]
-        if site.fleet.drift:
-            on_the_way[:] = 2
-        ticks = reserve.drive_wh(reserve.moves + 1) / self._peak_wh
-        need = self.units.at_worst(ticks - 1e-9, self._peak_wh) + handling_units * on_the_way + 1
-        return need[lands_on].max(axis=2), to_charger
-
-    def model(self) -> tuple[Model, Outcomes]:
-        outcomes = self.outcomes(np.arange(self.states))
-        onward = np.nonzero((outcomes.chance > 0) & ~outcomes.ended)
-        places = onward[0] * MOVES + onward[1], outcomes.state[onward]
-        matrix = csr_array((outcomes.chance[onward], places), shape=(self.states * MOVES, self.states))
-        return Model(matrix, np.repeat(self.allowed, self.states // len(self.allowed), axis=0)), outcomes
+    def model(self) -> tuple[Model, Transitions]:
+        """The whole task, for the exact solver."""
+        transitions = self.transitions(np.arange(self.states))
+        onward = np.nonzero((transitions.chance > 0) & ~transitions.ended)
+        places = onward[0] * MOVES + onward[1], transitions.state[onward]
+        matrix = csr_array((transitions.chance[onward], places), shape=(self.states * MOVES, self.states))
+        return Model(matrix, np.repeat(self.allowed, self.states // len(self.allowed), axis=0)), transitions

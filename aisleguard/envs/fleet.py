@@ -26,7 +26,7 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("The fleet environment needs PettingZoo: pip install 'aisleguard[pettingzoo]'") from error
 
-FEATURES = 7 + 3 * MOVES
+FEATURES = 7 + 3 * MOVES  # see `View.features`
 ByRobot = dict[str, Any]
 
 
@@ -60,8 +60,10 @@ class FleetEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
         if self._demand not in scenario.demands:
             raise InputError(f'there is no demand "{demand}". {suggestion(self._demand, scenario.demands)}', "demand")
         self._supervised = switch("supervised", supervised, scenario.spec.training.supervised)
-        self._ranked, self.render_mode = switch("ranked", ranked, False), render_mode
-        self._simulator, self._floor = Simulator(scenario.site), copy_of(scenario.floor)
+        self._ranked = switch("ranked", ranked, False)
+        self.render_mode = render_mode
+        self._simulator = Simulator(scenario.site)
+        self._floor = copy_of(scenario.floor)
         self._agent = Agent(scenario.site, replace(next(iter(scenario.recipes.values())), algorithm="external"))
         self._seed, self._shifts = scenario.spec.evaluation.seed, 0
 
@@ -115,28 +117,30 @@ class FleetEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
             for index, name in enumerate(names)
         }
         if shift.finished:
-            self.agents, record = [], figures(shift, self.scenario.demand_spec(self._demand).deadline_s)
+            self.agents = []
+            record = figures(shift, self.scenario.demand_spec(self._demand).deadline_s)
             for info in infos.values():
                 info["shift"] = record
         rewards = dict(zip(names, outcome.reward.tolist(), strict=True))
         return self._observations(), rewards, dict.fromkeys(names, False), dict.fromkeys(names, shift.finished), infos
 
     def _scores(self, actions: Mapping[str, Any]) -> Any:
-        for name in actions.keys() - self.action_spaces.keys():
-            raise InputError(f'there is no robot "{name}". {suggestion(str(name), self.agents)}', "actions")
+        for name in actions:
+            if name not in self.action_spaces:
+                raise InputError(f'there is no robot "{name}". {suggestion(str(name), self.agents)}', "actions")
         scores = np.zeros((len(self.agents), MOVES))
         for index in np.flatnonzero(self._driving).tolist():
             name = self.agents[index]
             if name not in actions:
                 raise InputError(f"{name} is driving, and needs an action", "actions")
             action = actions[name]
-            if np.shape(action) != ((MOVES,) if self._ranked else ()) or not (self._ranked or action in range(MOVES)):
+            if self._ranked and np.shape(action) == (MOVES,):
+                scores[index] = action
+            elif not self._ranked and not np.shape(action) and action in range(MOVES):
+                scores[index, WAIT], scores[index, int(action)] = 1, 2  # if it is refused, the robot waits
+            else:
                 wanted = f"{MOVES} scores" if self._ranked else f"a move from 0 to {MOVES - 1}"
                 raise InputError(f"{name} needs {wanted}, not {action!r}", "actions")
-            if self._ranked:
-                scores[index] = action
-            else:
-                scores[index, WAIT], scores[index, int(action)] = 1, 2
         return checked_scores(scores, np.ones(scores.shape, bool), self._shift.tick)
 
     @property

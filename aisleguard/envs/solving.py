@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from aisleguard.envs.delivery import DeliveryEnv
-from aisleguard.envs.delivery_task import DeliveryTask, Outcomes
+from aisleguard.envs.delivery_task import DeliveryTask, Transitions
 from policies import exact
 from policies.methods.control import learn
 from policies.methods.options import CONTROL, method_named, number, whole
+from policies.rewards import step_reward
 from scenarios.scenario import Scenario
 from warehouse.arrays import Floats
 from warehouse.errors import InputError
@@ -20,6 +21,7 @@ from warehouse.floor import MOVES, WAIT
 
 MISSION_LEARNERS = ("sarsa-lambda", "expected-sarsa", "q-learning")
 MOST_OUTCOMES = 12_000_000  # about 1 GB
+ZERO_RETURN = 1e-9  # a gap cannot be a share of less
 
 
 class Score(NamedTuple):
@@ -34,6 +36,8 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """The best policy for a scenario's Delivery-v0, and the learners' scores."""
+
     env: DeliveryEnv
     q: Floats  # [state, move] the best values; -inf where a move is not legal
     policy: Floats  # [state, move] probabilities
@@ -57,19 +61,20 @@ def solve(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Solution:
     """Solve a scenario's Delivery-v0 by dynamic programming, then train each algorithm and score what it learned."""
-    gamma, episodes = number("gamma", gamma), None if episodes is None else whole("episodes", episodes)
+    gamma = number("gamma", gamma)
     algorithms = [algorithms] if isinstance(algorithms, str) else algorithms
     for algorithm in algorithms:
         method_named(algorithm, CONTROL)
     env = DeliveryEnv(scenario, supervised=supervised, pick=pick, drop=drop)
+    episodes = env.learning_defaults.episodes if episodes is None else whole("episodes", episodes)
     task = env.task
     if task.outcome_count > MOST_OUTCOMES:
         most = task.states * MOST_OUTCOMES // task.outcome_count
         cause = f"the task has {task.states:,} states, over the limit of {most:,} for solving it exactly"
         raise InputError(cause, "floor", env.scenario.source)
-    model, outcomes = task.model()
-    reward = outcomes.mean(outcomes.events.reward(env.rewards))
-    counted = [outcomes.mean(x) for x in (outcomes.events.delivery, outcomes.violation, outcomes.events.time)]
+    model, transitions = task.model()
+    reward = transitions.mean(step_reward(env.rewards, transitions.events))
+    counted = list(map(transitions.mean, (transitions.events.delivery, transitions.violation, transitions.events.time)))
     q = exact.optimum(model, reward, gamma)
     best = exact.certain(q.argmax(axis=1), MOVES)
 
@@ -82,34 +87,36 @@ def solve(
         policy = np.asarray(policy, float)
         if policy.shape != q.shape or (policy < 0).any() or not np.allclose(policy.sum(axis=1), 1):
             raise InputError(f"should be probabilities of shape {q.shape}, each row summing to 1", "policy")
-        visits, value = exact.visits(model, policy, task.first_state, task.max_steps), value_of(policy)
+        value = value_of(policy)
+        visits = exact.visits(model, policy, task.first_state, task.max_steps)
         delivered, violations, ticks = (float((visits * amount).sum()) for amount in counted)
-        gap = (best_value - value) / abs(best_value) if abs(best_value) > 1e-9 else None
+        gap = (best_value - value) / abs(best_value) if abs(best_value) > ZERO_RETURN else None
         return Score(value, delivered, violations, ticks, gap)
 
-    optimum, learners = score(best), {}
-    episodes = episodes or env.learning_defaults.episodes
-    finished, total = itertools.count(1), episodes * len(algorithms)
+    finished = itertools.count(1)
+
+    def count_episode(*_: int) -> None:
+        progress(next(finished), episodes * len(algorithms))
+
+    learners = {}
     for algorithm in algorithms:
-        run = learn(
-            env, algorithm, episodes, gamma=gamma, seed=seed, progress=lambda *_: progress(next(finished), total)
-        )
+        run = learn(env, algorithm, episodes, gamma=gamma, seed=seed, progress=count_episode)
         assert run.policy is not None
         learners[algorithm] = score(run.policy)
 
-    return Solution(env, q, best, optimum, learners, episodes, _route(task, outcomes, q), score)
+    return Solution(env, q, best, score(best), learners, episodes, _route(task, transitions, q), score)
 
 
-def _route(task: DeliveryTask, outcomes: Outcomes, q: Floats) -> list[int]:
+def _route(task: DeliveryTask, transitions: Transitions, q: Floats) -> list[int]:
     route = [task.first_state]
     while len(route) <= task.max_steps:
         at = route[-1], q[route[-1]].argmax()
-        # Outcomes that change nothing only delay the others.
-        changes = (outcomes.state[at] != route[-1]) | outcomes.ended[at]
-        likeliest = (outcomes.chance[at] * changes).argmax()
-        if not changes[likeliest] or (at[1] == WAIT and outcomes.state[at][likeliest] in route):
+        # Transitions that change nothing only delay the others.
+        changes = (transitions.state[at] != route[-1]) | transitions.ended[at]
+        likeliest = (transitions.chance[at] * changes).argmax()
+        if not changes[likeliest] or (at[1] == WAIT and transitions.state[at][likeliest] in route):
             break
-        route.append(int(outcomes.state[at][likeliest]))
-        if outcomes.ended[at][likeliest]:
+        route.append(int(transitions.state[at][likeliest]))
+        if transitions.ended[at][likeliest]:
             break
     return route

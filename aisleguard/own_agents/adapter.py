@@ -22,12 +22,15 @@ from warehouse.streams import ShiftKey
 
 
 class OwnAgent(Agent):
+    """An agent whose scores come from a user's class. What goes wrong in that class becomes an `InputError`."""
+
     _study: ClassVar[Callable[[], Scenario | None]] = lambda: None  # a weak reference to the last one's scenario
 
     def __init__(self, scenario: Scenario, name: str, weights: Floats | None = None) -> None:
         super().__init__(scenario.site, scenario.recipes[name])
-        number, spec = next((n, spec) for n, spec in enumerate(scenario.spec.agents, 1) if spec.name == name)
-        self._place, self._file = f"agents[{number}] ({spec.algorithm})", scenario.source
+        index = [spec.name for spec in scenario.spec.agents].index(name)
+        spec = scenario.spec.agents[index]
+        self._place, self._file = f"agents[{index + 1}] ({spec.algorithm})", scenario.source
         if OwnAgent._study() is not scenario:
             forget()
             OwnAgent._study = weakref.ref(scenario)
@@ -45,7 +48,8 @@ class OwnAgent(Agent):
                     self._own.weights = np.array(weights)
         self._floor = copy_of(scenario.floor)
         self.fill_scores = self._fill_scores
-        self.training, self.reward, self.legs = False, 0.0, 0
+        self.training = False
+        self.reward, self.legs = 0.0, 0  # in this round of training
 
     @contextmanager
     def _located(self) -> Iterator[None]:
@@ -60,7 +64,7 @@ class OwnAgent(Agent):
 
     def begin_shift(self, warehouse: Warehouse, key: ShiftKey) -> None:
         super().begin_shift(warehouse, key)
-        self._env, self._observer = warehouse.env, Observer(warehouse, self._floor, key.generator("agent"))
+        self._observer = Observer(warehouse, self._floor, key.generator("agent"))
         self._exploration, self._ties = key.generator("exploration"), key.generator("ties")
         if hasattr(self._own, "begin_shift"):
             self._call("begin_shift", 0, self._observer.view())
@@ -85,7 +89,7 @@ class OwnAgent(Agent):
             self._call("learn", view.tick, view, outcome, self._observer.view())
 
         # This comes after the tick's moves and before the dispatcher's turn, while robots still have their targets.
-        self._env.timeout(1).callbacks.append(teach)
+        self._observer.warehouse.env.timeout(1).callbacks.append(teach)
 
     def weights(self) -> Floats:
         with self._located(), blamed("reading its weights as an array of numbers"):
@@ -95,6 +99,7 @@ class OwnAgent(Agent):
 
 
 def checked_scores(given: Any, needed: Any, tick: int) -> Floats:
+    """Scores from outside as a [robot, move] array, with no NaN where `needed` is set."""
     try:
         scores = np.array(given, np.float64)
     except (TypeError, ValueError, RuntimeError):
@@ -102,7 +107,9 @@ def checked_scores(given: Any, needed: Any, tick: int) -> Floats:
     if scores is None or scores.shape != needed.shape:
         got = f"shape {scores.shape}" if scores is not None and scores.ndim else type(given).__name__
         raise InputError(f"at tick {tick}, scores should be numbers of shape {needed.shape}, [robot, move], not {got}")
-    for robot, move in np.argwhere(np.isnan(scores) & needed):
+    missing = np.argwhere(np.isnan(scores) & needed)
+    if len(missing):
+        robot, move = missing[0]
         raise InputError(f"at tick {tick}, the score of robot {robot}'s move {move} is NaN")
     return scores
 
@@ -118,7 +125,8 @@ class OwnRounds:
 
     def __init__(self, agent: OwnAgent, count: int) -> None:
         self._agent, self.count = agent, count
-        agent.training, agent.settings.epsilon = True, agent.recipe.epsilon
+        agent.training = True
+        agent.settings.epsilon = agent.recipe.epsilon
 
     def begin(self, number: int) -> None:
         self._agent.reward, self._agent.legs = 0.0, 0
@@ -126,7 +134,7 @@ class OwnRounds:
     def end(self) -> dict[str, Any]:
         agent = self._agent
         unknown = dict.fromkeys(("td_error", "visited_share", "policy_changes"))
-        diverged = bool(np.isnan(agent.weights()).any() or np.isposinf(agent.weights()).any())
+        diverged = not (agent.weights() < np.inf).all()  # -inf may mark a move that is ruled out
         return {"return": agent.reward / agent.legs if agent.legs else None, **unknown, "diverged": diverged}
 
     def result(self) -> Floats:

@@ -1,10 +1,10 @@
 """Finding a user's code, and saying what went wrong in it."""
 
+import contextlib
 import importlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from operator import attrgetter
 from pathlib import Path
@@ -18,10 +18,11 @@ _modules: set[str] = set()
 _folders: list[str] = []
 
 
-def find(algorithm: str, folders: list[Path]) -> Callable[..., Any]:
+def find(algorithm: str, folders: list[Path]) -> Any:
     """Import "package.module:Name" from the first folder that has it, or else from the installed packages."""
     module_name, _, name = algorithm.partition(":")
-    top, places = module_name.partition(".")[0], list(dict.fromkeys(str(folder.resolve()) for folder in folders))
+    top = module_name.partition(".")[0]
+    places = list(dict.fromkeys(str(folder.resolve()) for folder in folders))
     local = PathFinder.find_spec(top, places)
     if top in sys.modules and local and local.origin and not _came_from(top, places):
         raise InputError(f'the name "{top}" is taken by a module that is in use. Rename {local.origin}')
@@ -42,11 +43,10 @@ def find(algorithm: str, folders: list[Path]) -> Callable[..., Any]:
     if module is None:
         raise InputError(f'there is no module "{module_name}" in {" or ".join(places)}, and none is installed')
     try:
-        found: Callable[..., Any] = attrgetter(name)(module)
+        return attrgetter(name)(module)
     except AttributeError:
         known = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         raise InputError(f'{module_name} has no "{name}". {suggestion(name, known) if known else ""}'.strip()) from None
-    return found
 
 
 def forget() -> None:
@@ -75,15 +75,14 @@ def _came_from(name: str, places: list[str]) -> bool:
     return bool(spec and spec.origin and file and Path(file).resolve() == Path(spec.origin).resolve())
 
 
-@contextmanager
+@contextlib.contextmanager
 def blamed(doing: str) -> Iterator[None]:
     """Turn an exception in the user's code into a message with its file and line, which survives leaving a worker."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        ours = str(Path(__file__).parent), "<frozen", str(Path(importlib.__file__).parent)
+        ours = str(Path(__file__).parent), "<frozen", str(Path(importlib.__file__).parent), contextlib.__file__
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
-        frames = [frame for frame in frames if Path(frame.filename).name != "contextlib.py"]
         own = [frame for frame in frames if frame.filename == frames[0].filename]
         where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
         raise InputError(f"{doing} raised {type(error).__name__}: {error}{where}") from error

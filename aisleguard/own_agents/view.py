@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from policies.fleet.catalogue import Rewards
-from policies.rewards import Events
+from policies.rewards import agent_drove, step_reward, tick_events
 from warehouse.arrays import NONE, Bools, Floats, Ints
 from warehouse.floor import Floor
 from warehouse.model import Warehouse
 from warehouse.routes import distances_to
-from warehouse.state import AGENT, BATTERY_VETO, DRIVING, TRAFFIC_VETO, VETO_NAMES
+from warehouse.state import DRIVING, VETO_NAMES
 from warehouse.zones import Layout
 
 
@@ -37,9 +37,10 @@ class View:
 
     def features(self) -> Floats:
         """[robot, feature] The fleet environment's observations, so that a policy trained there can run in a study."""
-        floor, target = self.floor, np.where(self.target == NONE, self.cell, self.target)
-        axes = (floor.x, max(floor.width - 1, 1)), (floor.y, max(floor.height - 1, 1))
-        places = [along[cell] / size for cell in (self.cell, target) for along, size in axes]
+        floor = self.floor
+        places = []
+        for cell in (self.cell, np.where(self.target == NONE, self.cell, self.target)):
+            places += [floor.x[cell] / max(floor.width - 1, 1), floor.y[cell] / max(floor.height - 1, 1)]
         by_move = self.distance < self.distance[:, :1], self.unsafe, self.occupant != NONE
         return np.column_stack([*places, self.battery, self.loaded, self.driving, *by_move]).astype(np.float32)
 
@@ -56,16 +57,17 @@ class Outcome:
     violations: Ints
 
 
+@dataclass
 class Observer:
-    def __init__(self, warehouse: Warehouse, floor: Floor, rng: np.random.Generator) -> None:
-        """`floor` is the one to hand out: see `copy_of`."""
-        self._warehouse, self._floor, self._rng = warehouse, floor, rng
-        self._layout: Layout | None = None
-        self._closed = np.zeros(0, bool)
+    """Makes the views and outcomes of one shift."""
+
+    warehouse: Warehouse
+    floor: Floor  # the one to hand out: see `copy_of`
+    rng: np.random.Generator
 
     def view(self) -> View:
-        warehouse, world = self._warehouse, self._warehouse.world
-        robots, layout = world.robots, self._current_layout()
+        warehouse, world = self.warehouse, self.warehouse.world
+        robots, layout = world.robots, self._layout()
         cell, target = robots["cell"].copy(), robots["target"].copy()
         next_cell = world.next_cell[cell]
         legal = next_cell != NONE
@@ -86,45 +88,38 @@ class Observer:
             unsafe=layout.off_route[cell] & legal,
             distance=distance,
             occupant=np.where(legal & (next_cell != cell[:, None]), world.occupant[next_cell], NONE),
-            closed=self._closed,
-            floor=self._floor,
-            rng=self._rng,
+            closed=layout.closed.copy(),
+            floor=self.floor,
+            rng=self.rng,
         )
 
-    def _current_layout(self) -> Layout:
-        layout = self._warehouse.site.schedule.layout(self._warehouse.dispatcher.phase)
-        if layout is not self._layout:
-            self._layout, self._closed = layout, _read_only(layout.closed.copy())
-        return layout
+    def _layout(self) -> Layout:
+        return self.warehouse.site.schedule.layout(self.warehouse.dispatcher.phase)
 
     def before_tick(self) -> tuple[Any, Layout]:
-        return self._warehouse.world.robots.copy(), self._current_layout()
+        """What `outcome` will need once the tick is over."""
+        return self.warehouse.world.robots.copy(), self._layout()
 
     def outcome(self, before_tick: tuple[Any, Layout], rewards: Rewards) -> Outcome:
         """The same rewards as the built-in `table` agents get."""
-        (before, layout), now = before_tick, self._warehouse.world.robots
+        before, layout = before_tick
+        now = self.warehouse.world.robots
         driving = before["mode"] == DRIVING
-        arrived, stranded = driving & (now["cell"] == before["target"]), driving & (now["battery_wh"] == 0)
-        zone = layout.off_route[before["cell"], now["proposed"]] | layout.closed[now["cell"]]
-        events = Events(driving, now["drawn_wh"], zone, now["veto"] == TRAFFIC_VETO, arrived, stranded)
+        events = tick_events(now, before["target"], layout.off_route[before["cell"], now["proposed"]], layout.closed)
         return Outcome(
-            counts=driving & (now["driver"] == AGENT) & (now["veto"] != BATTERY_VETO),
+            counts=driving & agent_drove(now),
             move=now["proposed"].copy(),
-            reward=np.where(driving, events.reward(rewards), 0.0),
-            terminated=arrived | stranded,
+            reward=np.where(driving, step_reward(rewards, events), 0.0),
+            terminated=driving & (events.delivery | events.stranded),
             veto=[VETO_NAMES[veto] for veto in now["veto"].tolist()],
             violations=now["violations"].copy(),
         )
 
 
 def copy_of(floor: Floor) -> Floor:
+    """A read-only copy, so that even code which unlocks it cannot change the simulation's."""
     copy = deepcopy(floor)
     for value in vars(copy).values():
         if isinstance(value, np.ndarray):
-            _read_only(value)
+            value.flags.writeable = False
     return copy
-
-
-def _read_only(array: Any) -> Any:
-    array.flags.writeable = False
-    return array

@@ -7,23 +7,24 @@ import numpy as np
 
 from policies import td, traces
 from policies.fleet import baselines, encounters, lanes, table
-from policies.fleet.state import EXTERNAL, LANES, RANDOM, TABLE, Lessons, Policy, Settings, Step, Values
-from policies.rewards import step_reward
+from policies.fleet.state import EXTERNAL, LANES, RANDOM, TABLE, AgentSettings, Policy, RoundTotals, Step, Values
+from policies.rewards import agent_drove, step_reward, tick_events
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper, kernel
 from warehouse.floor import MOVES, WAIT
-from warehouse.state import AGENT, BATTERY_VETO, DRIVING, TRAFFIC_VETO, Robot, World
+from warehouse.state import DRIVING, TRAFFIC_VETO, Robot, World
 from warehouse.streams import random_bits, uniform
 
 TRACE_CUTOFF = 0.01
-TIE_BREAK = 1e-7 / 4096  # times twelve random bits
+NOISE_LEVELS = np.uint64(4096)  # one random word has a digit of this size for each move
+TIE_BREAK = 1e-7 / 4096  # times such a digit
 SHARED_ALPHA = 0.02  # times alpha: every robot updates the same few weights
 
 
 @helper
 def rank(world: World, policy: Policy, scores: Floats) -> None:
     """Score the moves of every driving robot, and learn from each one's last step."""
-    settings: Settings = policy.settings[0]
+    settings: AgentSettings = policy.settings[0]
     if settings.form == EXTERNAL:
         return
     if settings.form == LANES:
@@ -35,12 +36,14 @@ def rank(world: World, policy: Policy, scores: Floats) -> None:
             _cut_short(world, policy, index)
         if robot.mode != DRIVING:
             continue
-        values, noise = _values(world, policy, robot, robot.target), random_bits(policy.ties)
+        values = _values(world, policy, robot, robot.target)
+        noise = random_bits(policy.ties)
         chosen, best = WAIT, -np.inf
         for move in range(MOVES):
-            score = scores[index, move] = values[move] + TIE_BREAK * np.int64(noise & np.uint64(4095))
-            chosen, best = move if score > best else chosen, max(score, best)
-            noise >>= np.uint64(12)
+            scores[index, move] = score = values[move] + TIE_BREAK * np.int64(noise % NOISE_LEVELS)
+            noise //= NOISE_LEVELS
+            chosen = move if score > best else chosen
+            best = max(score, best)
         draw = uniform(policy.exploration)
         if draw < settings.epsilon:  # otherwise the noise has made the greedy choice already
             chosen = td.epsilon_greedy(values, settings.epsilon, draw, uniform(policy.ties))
@@ -54,10 +57,10 @@ def rank(world: World, policy: Policy, scores: Floats) -> None:
 @helper
 def observe(world: World, policy: Policy) -> None:
     """Give each step its reward. A vetoed move is learned as proposed, with the cell where the robot really is."""
-    settings: Settings = policy.settings[0]
+    settings: AgentSettings = policy.settings[0]
     if not settings.learning:
         return
-    lessons: Lessons = policy.lessons[0]
+    totals: RoundTotals = policy.totals[0]
     for index in range(len(world.robots)):
         if world.robots[index].veto == TRAFFIC_VETO and policy.steps[index].pending and settings.form == LANES:
             lanes.blame(world, policy, world.robots[index], policy.steps[index])
@@ -66,16 +69,15 @@ def observe(world: World, policy: Policy) -> None:
         step: Step = policy.steps[index]
         if not step.pending:
             continue
-        if robot.driver != AGENT or robot.veto == BATTERY_VETO:  # what happened says nothing about the proposal
+        if not agent_drove(robot):
             _end_episode(policy, index)
             continue
-        arrived, stranded = robot.cell == step.target, robot.battery_wh == 0
-        zone = step.penalised | world.closed[robot.cell]
-        reward = step_reward(settings, 1.0, robot.drawn_wh, zone, robot.veto == TRAFFIC_VETO, arrived, stranded)
+        events = tick_events(robot, step.target, step.off_route, world.closed)
+        reward = step_reward(policy.rewards, events)
         step.reward += reward
-        lessons.reward += reward
-        if arrived or (stranded and settings.form == TABLE):
-            lessons.legs += 1
+        totals.reward += reward
+        if events.delivery or (events.stranded and settings.form == TABLE):
+            totals.legs += 1
             _update(policy, index, 0.0)
             _end_episode(policy, index)
 
@@ -92,7 +94,7 @@ def cut_all_short(world: World, policy: Policy) -> None:
 
 @kernel
 def _cut_short(world: World, policy: Policy, index: int) -> None:
-    settings: Settings = policy.settings[0]
+    settings: AgentSettings = policy.settings[0]
     values = _values(world, policy, world.robots[index], policy.steps[index].target)
     chosen = td.epsilon_greedy(values, settings.epsilon, uniform(policy.exploration), uniform(policy.ties))
     _update(policy, index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))
@@ -113,17 +115,18 @@ def _values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
 
 @helper
 def _learn_and_remember(world: World, policy: Policy, robot: Robot, values: Values, chosen: int) -> None:
-    settings: Settings = policy.settings[0]
+    settings: AgentSettings = policy.settings[0]
     step: Step = policy.steps[robot.index]
     if step.pending:
         _update(policy, robot.index, td.bootstrap(settings.rule, values, chosen, settings.epsilon))
         if settings.rule == td.BEST and settings.decay and values[chosen] < td.best_value(values):
             traces.clear(policy.traces, robot.index)  # Watkins: what follows is not the greedy policy's doing
     step.reward = 0.0
-    step.leg, step.target, step.penalised = robot.leg, robot.target, policy.off_route[robot.cell, chosen]
+    step.leg, step.target = robot.leg, robot.target
+    step.off_route = policy.off_route[robot.cell, chosen]
     if settings.form == LANES:
         lanes.describe(world, policy, robot, chosen, step)
-        step.pending = step.given > -np.inf
+        step.pending = step.fixed_value > -np.inf
     else:
         step.pending = policy.target_slot[robot.target] != NONE
         if step.pending:
@@ -132,9 +135,9 @@ def _learn_and_remember(world: World, policy: Policy, robot: Robot, values: Valu
 
 @helper
 def _update(policy: Policy, index: int, next_value: float) -> None:
-    settings: Settings = policy.settings[0]
+    settings: AgentSettings = policy.settings[0]
     step: Step = policy.steps[index]
-    value = policy.live[step.weight] + step.given
+    value = policy.live[step.weight] + step.fixed_value
     if step.shared_weight != NONE:
         value += policy.live[step.shared_weight]
     error = td.td_error(step.reward, settings.gamma, next_value, value)
@@ -146,8 +149,8 @@ def _update(policy: Policy, index: int, next_value: float) -> None:
     if step.shared_weight != NONE:
         policy.live[step.shared_weight] += SHARED_ALPHA * settings.alpha * error
     policy.visited[step.weight] = True
-    policy.lessons[0].updates += 1
-    policy.lessons[0].error += abs(error)
+    policy.totals[0].updates += 1
+    policy.totals[0].error += abs(error)
 
 
 @helper

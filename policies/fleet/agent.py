@@ -1,16 +1,15 @@
 """A built-in agent: its weights, and what it does between ticks."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from policies import td
-from policies.fleet import encounters, lanes, table
+from policies.fleet import encounters, lanes
 from policies.fleet.acting import TRACE_CUTOFF, cut_all_short
-from policies.fleet.catalogue import LEARNERS, Recipe
-from policies.fleet.state import EXTERNAL, LANES, RANDOM, SHORTEST_PATH, TABLE, Lessons, Policy, Settings, Step
+from policies.fleet.catalogue import LEARNERS, Recipe, Rewards, table_entries
+from policies.fleet.state import EXTERNAL, LANES, RANDOM, SHORTEST_PATH, TABLE, AgentSettings, Policy, RoundTotals, Step
 from policies.traces import lifetime, new_traces
 from warehouse.arrays import NONE, Floats, new_records, views
 from warehouse.costs import Costs
@@ -21,9 +20,9 @@ from warehouse.site import Site
 from warehouse.streams import ShiftKey
 from warehouse.zones import Layout
 
-RULES = {"chosen": td.CHOSEN, "expected": td.EXPECTED, "best": td.BEST}
 FORMS = {"lanes": LANES, "table": TABLE, "shortest-path": SHORTEST_PATH, "random": RANDOM}
 LONGEST_TRACE = 500
+LEAST_TICK_COST = 1e-3  # lanes need a positive cost even if time is free
 
 
 class Agent:
@@ -34,48 +33,51 @@ class Agent:
 
     def __init__(self, site: Site, recipe: Recipe, weights: Floats | None = None) -> None:
         self.site, self.recipe = site, recipe
-        settings = new_records(Settings, **asdict(recipe.rewards))
-        [self.settings] = views(Settings, settings)
+        settings = new_records(AgentSettings)
+        [self.settings] = views(AgentSettings, settings)
         self._configure()
-        form, floor, robots = self.settings.form, site.floor, site.fleet.robots
+        has_lanes = self.settings.form == LANES
+        rewards = Rewards(*map(float, recipe.rewards))  # the compiled loop takes no other type
+        floor, robots = site.floor, site.fleet.robots
         live = self._first_weights() if weights is None else np.array(weights, np.float64)
         target_slot = np.full(floor.cells, NONE, np.int32)
         target_slot[floor.stations] = np.arange(len(floor.stations))
         self.policy = Policy(
-            settings,
-            live,
-            live.copy() if form == LANES else live,
-            np.zeros(len(live), np.bool_),
-            np.zeros((floor.cells, MOVES), np.bool_),
-            new_routes(floor, len(floor.stations) + robots if form == LANES else 0),
-            target_slot,
-            new_records(Step, robots),
-            new_traces(robots, lifetime(self.settings.decay, TRACE_CUTOFF, LONGEST_TRACE)),
-            new_records(Lessons),
-            np.full(robots + 1, encounters.NOBODY_THERE, np.uint8),
-            np.zeros(floor.cells, np.uint8),
-            np.zeros(1, np.uint64),
-            np.zeros(1, np.uint64),
+            settings=settings,
+            rewards=rewards._replace(delivery=0.0, stranded=0.0) if has_lanes else rewards,
+            live=live,
+            frozen=live.copy() if has_lanes else live,
+            visited=np.zeros(len(live), np.bool_),
+            off_route=np.zeros((floor.cells, MOVES), np.bool_),
+            routes=new_routes(floor, len(floor.stations) + robots if has_lanes else 0),
+            target_slot=target_slot,
+            steps=new_records(Step, robots),
+            traces=new_traces(robots, lifetime(self.settings.decay, TRACE_CUTOFF, LONGEST_TRACE)),
+            totals=new_records(RoundTotals),
+            intents=np.full(robots + 1, encounters.NOBODY_THERE, np.uint8),
+            entering=np.zeros(floor.cells, np.uint8),
+            exploration=np.zeros(1, np.uint64),
+            ties=np.zeros(1, np.uint64),
         )
         self._warehouse: Warehouse | None = None
         self._costs: WeakKeyDictionary[Layout, Costs] = WeakKeyDictionary()  # under the frozen weights
 
     def _configure(self) -> None:
         recipe, settings, fleet = self.recipe, self.settings, self.site.fleet
-        method = LEARNERS.get(recipe.algorithm)
-        settings.form = FORMS.get(recipe.values if method else recipe.algorithm, EXTERNAL)
-        settings.alpha, settings.gamma, settings.targets = recipe.alpha, recipe.gamma, len(self.site.floor.stations)
-        settings.tick_cost = max(settings.time + settings.energy * fleet.wh_per_tick(fleet.moving_w), 1e-3)
-        if method:
-            settings.rule = RULES[method.bootstraps_from]
-            settings.decay = recipe.gamma * recipe.lam * method.has_traces
-        if settings.form == LANES:
-            settings.delivery = settings.stranded = 0.0
+        learner = LEARNERS.get(recipe.algorithm)
+        settings.form = FORMS.get(recipe.values if learner else recipe.algorithm, EXTERNAL)
+        settings.alpha, settings.gamma = recipe.alpha, recipe.gamma
+        settings.targets = len(self.site.floor.stations)
+        moving_cost = recipe.rewards.time + recipe.rewards.energy * fleet.wh_per_tick(fleet.moving_w)
+        settings.tick_cost = max(moving_cost, LEAST_TICK_COST)
+        if learner:
+            settings.rule = td.RULES[learner.bootstraps_from]
+            settings.decay = recipe.gamma * recipe.lam if learner.has_traces else 0.0
 
     def _first_weights(self) -> Floats:
         if self.settings.form == LANES:
             return lanes.first_weights(self.site, self.settings.tick_cost)
-        return table.first_weights(self.site) if self.settings.form == TABLE else np.zeros(0)
+        return np.zeros(table_entries(self.site.floor) if self.settings.form == TABLE else 0)
 
     def begin_shift(self, warehouse: Warehouse, key: ShiftKey) -> None:
         self._warehouse = warehouse
@@ -84,6 +86,7 @@ class Agent:
         self._plan()
 
     def close_open_steps(self) -> None:
+        """Learn from the steps that are still waiting for their next value."""
         if self._warehouse and self.settings.learning:
             cut_all_short(self._warehouse.world, self.policy)
 
@@ -103,6 +106,6 @@ class Agent:
         self.policy.off_route[:] = layout.off_route
         if self.settings.form == LANES:
             if layout not in self._costs:
-                costs = lanes.lane_costs(self.policy.frozen) + self.settings.zone * layout.off_route
+                costs = lanes.lane_costs(self.policy.frozen) + self.policy.rewards.zone * layout.off_route
                 self._costs[layout] = Costs(np.where(self.site.floor.next_cell == NONE, np.inf, costs))
             set_costs(self.policy.routes, self._costs[layout])

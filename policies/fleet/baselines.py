@@ -14,6 +14,7 @@ LAST_RESORT = -1e7  # a legal move that is on no route which the zone rule allow
 
 @helper
 def shortest_path_values(world: World, cell: int, target: int) -> Values:
+    """Minus the length of the route that each move begins. With no route, waiting is best."""
     distance = world.routes.distance[row_for(world.routes, target)]
     return (
         max(_value(world, distance, cell, WAIT), LAST_RESORT + 1),

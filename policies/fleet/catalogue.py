@@ -1,33 +1,33 @@
 """The fleet's algorithms by name, and the settings of one agent. Nothing here needs the compiler."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from warehouse.floor import MOVES, Floor
 
 
-class Method(NamedTuple):
-    bootstraps_from: Literal["chosen", "expected", "best"]
-    has_traces: bool
+class Learner(NamedTuple):
+    bootstraps_from: str  # a key of `policies.td.RULES`
+    has_traces: bool = False
 
 
 LEARNERS = {
-    "sarsa": Method("chosen", False),
-    "sarsa-lambda": Method("chosen", True),
-    "expected-sarsa": Method("expected", False),
-    "q-learning": Method("best", False),
-    "q-lambda": Method("best", True),
+    "sarsa": Learner("chosen"),
+    "sarsa-lambda": Learner("chosen", has_traces=True),
+    "expected-sarsa": Learner("expected"),
+    "q-learning": Learner("best"),
+    "q-lambda": Learner("best", has_traces=True),
 }
 BASELINES = ("shortest-path", "random")
 BATTERY_BANDS = 4
 
 
 def table_entries(floor: Floor) -> int:
+    """The size of a `table` agent: [cell, target, loaded, battery band, move]."""
     return floor.cells * len(floor.stations) * 2 * BATTERY_BANDS * MOVES
 
 
-@dataclass(frozen=True)
-class Rewards:
+class Rewards(NamedTuple):
     """Sizes: all but `delivery` are subtracted."""
 
     time: float
@@ -40,6 +40,8 @@ class Rewards:
 
 @dataclass(frozen=True)
 class Recipe:
+    """One agent, as its scenario describes it."""
+
     algorithm: str
     values: str
     rewards: Rewards

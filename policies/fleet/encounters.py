@@ -10,10 +10,14 @@ from warehouse.compiled import helper
 from warehouse.floor import MOVES, OPPOSITE, WAIT
 from warehouse.state import PARKED, Robot, World
 
-OPEN_TO_CHANGE, SET, CHOSEN = 1, 2, 3
+OPEN_TO_CHANGE, SET, DECIDED = 1, 2, 3  # the firmness of an announced move; 0 is no announcement
+BASE = DECIDED + 1
+PLACE_VALUE = (0, 1, BASE, BASE**2, BASE**3)  # of each move's digit in `Policy.entering`. Waiting enters nothing
 NOBODY_THERE, PARKED_THERE, STOPPED_THERE = range(3)  # other intents are firmness * MOVES + move
-WAITING_THERE = 12
-OCCUPANT_KINDS, RIVAL_KINDS = 13, 7
+SAME_WAY, ONCOMING, CROSSING = WAYS = range(3)
+WAITING_THERE = BASE * len(WAYS)
+OCCUPANT_KINDS = WAITING_THERE + 1
+RIVAL_KINDS = 2 * DECIDED + 1
 ENCOUNTERS = OCCUPANT_KINDS * RIVAL_KINDS  # kind 0 meets nobody
 
 
@@ -24,30 +28,32 @@ def _occupant_kind(intent: int, move: int) -> int:
         return min(intent, STOPPED_THERE)
     if its_move == WAIT:
         return WAITING_THERE
-    return 3 * firmness + (0 if its_move == move else 1 if its_move == OPPOSITE[move] else 2)
+    return firmness * len(WAYS) + {move: SAME_WAY, OPPOSITE[move]: ONCOMING}.get(its_move, CROSSING)
 
 
 def _rival_kind(entering: int, move: int) -> int:
     """The firmest rival, and whether it comes head-on."""
-    rivals = [(entering >> 2 * (way - 1) & 3, way == OPPOSITE[move]) for way in range(1, MOVES) if way != move]
+    rivals = [(entering // PLACE_VALUE[way] % BASE, way == OPPOSITE[move]) for way in range(1, MOVES) if way != move]
     firmness, head_on = max(rivals)
     return 2 * firmness - 1 + head_on if firmness else 0
 
 
-_OCCUPANTS = np.array([[_occupant_kind(i, m) * RIVAL_KINDS for m in range(MOVES)] for i in range(4 * MOVES)], np.uint8)
-_RIVALS = np.array([[_rival_kind(entering, move) for move in range(MOVES)] for entering in range(256)], np.uint8)
+_OCCUPANTS = RIVAL_KINDS * np.fromfunction(np.vectorize(_occupant_kind), (BASE * MOVES, MOVES), dtype=int)
+_RIVALS = np.fromfunction(np.vectorize(_rival_kind), (BASE ** (MOVES - 1), MOVES), dtype=int)
 _OCCUPANTS[:, WAIT] = _RIVALS[:, WAIT] = 0
 
 
 @helper
 def kind(world: World, policy: Policy, onto: int, move: int) -> int:
+    """The number of the encounter that a move onto this cell leads to."""
     return int(_OCCUPANTS[policy.intents[world.occupant[onto]], move] + _RIVALS[policy.entering[onto], move])
 
 
 @helper
 def forget(policy: Policy) -> None:
+    """Wipe the last tick's announcements."""
     for index in range(len(policy.steps)):
-        policy.entering[policy.steps[index].heading_for] = 0
+        policy.entering[policy.steps[index].announced_cell] = 0
 
 
 @helper
@@ -58,17 +64,14 @@ def announce_standing(policy: Policy, robot: Robot) -> None:
 @helper
 def announce(world: World, policy: Policy, robot: Robot, move: int, firmness: int) -> None:
     onto = world.next_cell[robot.cell, move]
-    policy.intents[robot.index], policy.steps[robot.index].heading_for = firmness * MOVES + move, onto
-    policy.entering[onto] |= _bits(move, firmness)
+    policy.intents[robot.index] = firmness * MOVES + move
+    policy.steps[robot.index].announced_cell = onto
+    policy.entering[onto] += firmness * PLACE_VALUE[move]
 
 
 @helper
 def announce_choice(world: World, policy: Policy, robot: Robot, move: int) -> None:
-    policy.entering[policy.steps[robot.index].heading_for] &= ~_bits(policy.intents[robot.index] % MOVES, CHOSEN)
-    announce(world, policy, robot, move, CHOSEN)
-
-
-@helper
-def _bits(move: int, firmness: int) -> int:
-    """Waiting enters nothing, and is shifted out."""
-    return firmness << 2 * move >> 2
+    """Withdraw the move that the robot had announced, and announce the one that it has chosen."""
+    firmness, earlier_move = divmod(policy.intents[robot.index], MOVES)
+    policy.entering[policy.steps[robot.index].announced_cell] -= firmness * PLACE_VALUE[earlier_move]
+    announce(world, policy, robot, move, DECIDED)

@@ -9,7 +9,7 @@ import numpy as np
 
 from policies.fleet import encounters
 from policies.fleet.encounters import ENCOUNTERS, OPEN_TO_CHANGE, SET
-from policies.fleet.state import Policy, Settings, Step, Values
+from policies.fleet.state import Policy, Step, Values
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import EAST, MOVES, NORTH, SOUTH, WAIT, WEST
@@ -21,22 +21,24 @@ LEAST_COST = 0.2  # in ticks; positive costs keep routes free of loops
 MOST_ENCOUNTER_COST = 1.9  # in ticks; less than stepping back and forth, or a robot would never push another
 CHARGER_COST = 3.0  # in ticks, to begin with: a charger that is free in training may be taken for an hour
 MOST_BLAME = 4.0  # in ticks
+FIRST_ENCOUNTER_COST = 0.1  # in ticks
+WAITING_MARGIN = 0.01  # in ticks: the least by which waiting is worse than the best move
 
 
 def first_weights(site: Site, tick_cost: float) -> Floats:
-    floor = site.floor
-    costs = np.where(floor.marked("C")[floor.next_cell], CHARGER_COST, 1.0)
+    costs = np.where(site.floor.marked("C")[site.floor.next_cell], CHARGER_COST, 1.0)
     costs[:, WAIT] = 1.0
-    return np.append(costs.ravel(), 0.1 * (np.arange(ENCOUNTERS) > 0)).astype(np.float64) * -tick_cost
+    return np.asarray(-tick_cost * np.append(costs, np.where(np.arange(ENCOUNTERS) > 0, FIRST_ENCOUNTER_COST, 0.0)))
 
 
 def keep_in_range(weights: Floats, tick_cost: float) -> None:
+    """Clip the lane and encounter costs, in place."""
     np.minimum(weights[:-ENCOUNTERS], -LEAST_COST * tick_cost, out=weights[:-ENCOUNTERS])
     np.clip(weights[-ENCOUNTERS:], -MOST_ENCOUNTER_COST * tick_cost, 0, out=weights[-ENCOUNTERS:])
 
 
 def lane_costs(weights: Floats) -> Floats:
-    """[cell, move]"""
+    """The cost of each move, as [cell, move]."""
     return -weights[:-ENCOUNTERS].reshape(-1, MOVES)
 
 
@@ -53,7 +55,9 @@ def survey(world: World, policy: Policy) -> None:
         best, least, second = WAIT, np.float32(np.inf), np.float32(np.inf)
         for move in range(1, MOVES):
             cost = policy.routes.cost[robot.cell, move] + distance[world.next_cell[robot.cell, move]]
-            best, least, second = move if cost < least else best, min(cost, least), min(second, max(cost, least))
+            best = move if cost < least else best
+            second = min(second, max(cost, least))
+            least = min(cost, least)
         has_no_choice = second - least > policy.settings[0].tick_cost
         encounters.announce(world, policy, robot, best, SET if has_no_choice else OPEN_TO_CHANGE)
 
@@ -61,12 +65,14 @@ def survey(world: World, policy: Policy) -> None:
 @helper
 def values(world: World, policy: Policy, robot: Robot, target: int) -> Values:
     distance = policy.routes.distance[row_for(policy.routes, target)]
-    north, east = _value(world, policy, distance, robot.cell, NORTH), _value(world, policy, distance, robot.cell, EAST)
-    south, west = _value(world, policy, distance, robot.cell, SOUTH), _value(world, policy, distance, robot.cell, WEST)
+    north = _value(world, policy, distance, robot.cell, NORTH)
+    east = _value(world, policy, distance, robot.cell, EAST)
+    south = _value(world, policy, distance, robot.cell, SOUTH)
+    west = _value(world, policy, distance, robot.cell, WEST)
     # Waiting is never the first choice: the robot in the way may be waiting too.
     best = max(north, east, south, west)
     waiting = -np.float64(policy.routes.cost[robot.cell, WAIT]) - distance[robot.cell]
-    waiting = min(waiting, best - 0.01 * policy.settings[0].tick_cost) if best > -np.inf else 0.0
+    waiting = min(waiting, best - WAITING_MARGIN * policy.settings[0].tick_cost) if best > -np.inf else 0.0
     return waiting, north, east, south, west
 
 
@@ -77,8 +83,8 @@ def describe(world: World, policy: Policy, robot: Robot, move: int, step: Step) 
     encounter = encounters.kind(world, policy, onto, move)
     step.weight = robot.cell * MOVES + move
     step.shared_weight = len(policy.frozen) - ENCOUNTERS + encounter if encounter else NONE
-    step.given = -policy.routes.distance[row_for(policy.routes, robot.target), onto]
-    step.given -= policy.settings[0].zone * step.penalised
+    step.fixed_value = -policy.routes.distance[row_for(policy.routes, robot.target), onto]
+    step.fixed_value -= policy.rewards.zone * step.off_route
 
 
 @helper
@@ -87,7 +93,6 @@ def blame(world: World, policy: Policy, robot: Robot, step: Step) -> None:
 
     Robots that count only their own delays settle on lanes that are worse for the fleet.
     """
-    settings: Settings = policy.settings[0]
     cell = step.weight // MOVES
     wanted = world.next_cell[cell, robot.proposed]
     culprit = world.occupant[cell]
@@ -95,8 +100,8 @@ def blame(world: World, policy: Policy, robot: Robot, step: Step) -> None:
         culprit = world.occupant[wanted]
     if culprit not in (NONE, robot.index):
         distance = policy.routes.distance[row_for(policy.routes, step.target)]
-        setback = min(max(distance[robot.cell] - distance[wanted], 0.0), MOST_BLAME * settings.tick_cost)
-        policy.steps[culprit].reward -= setback + settings.veto
+        setback = min(max(distance[robot.cell] - distance[wanted], 0.0), MOST_BLAME * policy.settings[0].tick_cost)
+        policy.steps[culprit].reward -= setback + policy.rewards.veto
 
 
 @helper

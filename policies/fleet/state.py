@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from policies.fleet.catalogue import Rewards
 from policies.traces import Traces
 from warehouse.arrays import Bools, Floats, Ints, Record, Records, record
 from warehouse.routes import Routes
@@ -14,7 +15,9 @@ Values = tuple[float, float, float, float, float]  # by move; -inf where it is i
 
 
 @record
-class Settings(Record):
+class AgentSettings(Record):
+    """What the kernels need of an agent's `Recipe`, and the rates that hold just now."""
+
     form: int
     rule: int  # see policies.td
     learning: bool
@@ -24,12 +27,6 @@ class Settings(Record):
     decay: float  # gamma times lambda
     targets: int  # that a table has room for
     tick_cost: float  # of a move on an empty floor
-    time: float  # these six are the sizes of the rewards
-    energy: float
-    zone: float
-    veto: float
-    delivery: float
-    stranded: float
 
 
 @record
@@ -41,14 +38,14 @@ class Step(Record):
     target: int
     weight: int  # the index of the weight for this state and move
     shared_weight: int  # the index of the weight for the encounter, or NONE
-    given: float  # the part of the move's value that is not learned
-    penalised: bool  # the move was one that the zone rule refuses
+    fixed_value: float  # the part of the move's value that is not learned
+    off_route: bool  # the move was one that the zone rule refuses
     reward: float
-    heading_for: int  # the cell marked in `Policy.entering`
+    announced_cell: int  # the cell marked in `Policy.entering`
 
 
 @record
-class Lessons(Record):
+class RoundTotals(Record):
     """Sums over one round of training."""
 
     updates: int
@@ -58,7 +55,10 @@ class Lessons(Record):
 
 
 class Policy(NamedTuple):
+    """All the arrays of one agent."""
+
     settings: Records  # [1]
+    rewards: Rewards
     live: Floats  # the weights that updates change
     frozen: Floats  # the weights that choices and targets use; a table's are the live ones
     visited: Bools  # [weight]
@@ -67,8 +67,8 @@ class Policy(NamedTuple):
     target_slot: Ints  # [cell] a station's place in the table, else NONE
     steps: Records  # [robot]
     traces: Traces
-    lessons: Records  # [1]
+    totals: Records  # [1]
     intents: Ints  # [robot], and one more that NONE indexes; see policies.fleet.encounters
-    entering: Ints  # [cell] two bits for each move onto it: how firmly a robot intends that move
+    entering: Ints  # [cell] a digit for each move onto it: how firmly a robot intends that move
     exploration: Stream
     ties: Stream

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from supervisor.battery.reserve import POLL_TICKS, Reserve
+from supervisor.lone_robot import LoneRobot, Possibilities
 from supervisor.proofs.game import Move, Rules, counter_example
-from supervisor.proofs.probe import Outcomes, Probe
 from supervisor.proofs.timetable import ClosedZones, Timetable
 from supervisor.zones.cut_off import connected_stations
 from warehouse import graph
@@ -18,7 +18,7 @@ from warehouse.floor import MOVE_NAMES, MOVES, WAIT
 from warehouse.site import Site
 from warehouse.zones import Phase
 
-KEPT_CELLS = 1_000_000  # bounds the memory of remembered outcomes
+KEPT_CELLS = 1_000_000  # bounds the memory of remembered possibilities
 
 
 class Proof(NamedTuple):
@@ -27,7 +27,7 @@ class Proof(NamedTuple):
 
 
 def verify(site: Site, failures: int) -> list[Proof]:
-    """`failures` is the most moves that stall or drift on one way out or to a charger."""
+    """Try to prove each promise. `failures` is the most moves that stall or drift on one way out or to a charger."""
     verifier = _Verifier(site, failures)
     given = f", if at most {failures} of its moves fail" if site.fleet.stall or site.fleet.drift else ""
     proofs = [Proof("The robot never enters a closed zone", verifier.entry())]
@@ -35,19 +35,21 @@ def verify(site: Site, failures: int) -> list[Proof]:
         proofs.append(Proof(f"It is out of every zone before it closes{given}", verifier.caught()))
     proofs.append(Proof(f"Wherever closures leave it, it can get on to a station{given}", verifier.trapped()))
     if len(site.floor.chargers):
-        proofs.append(
-            Proof(f"Recalled with the least charge allowed, it reaches a charger{given}", verifier.stranding())
-        )
+        promise = f"Recalled with the least charge allowed, it reaches a charger{given}"
+        proofs.append(Proof(promise, verifier.stranding()))
     return proofs
 
 
 class _Verifier:
+    """Each public method tries one promise, and returns the lines of a counter-example if there is one."""
+
     def __init__(self, site: Site, failures: int) -> None:
-        self._site, self._failures, self._probe = site, failures, Probe(site)
+        self._site, self._failures = site, failures
+        self._robot = LoneRobot(site)
         self._phase_ticks = [tick for tick, _ in site.schedule.phases]
         self._timetable = Timetable(site)
         remember = lru_cache(max(4, KEPT_CELLS // site.floor.cells))
-        self._roaming, self._recalled = remember(self._roaming_outcomes), remember(self._recalled_outcomes)
+        self._roaming, self._recalled = remember(self._when_roaming), remember(self._when_recalled)
         self._traps, self._starts = remember(self._trap_cells), remember(self._start_budget)
         self._closed = remember(self._timetable.cells)
         handled = [tick + site.fleet.handling_ticks for tick in self._phase_ticks]
@@ -63,16 +65,16 @@ class _Verifier:
     def _phase(self, tick: int) -> Phase:
         return self._site.schedule.phases[bisect_right(self._phase_ticks, max(tick, 0)) - 1][1]
 
-    def _roaming_outcomes(self, phase: Phase) -> Outcomes:
+    def _when_roaming(self, phase: Phase) -> Possibilities:
         floor = self._site.floor
-        return self._probe.outcomes(self._site.schedule.layout(phase), np.full(floor.cells, floor.drops[0]), False)
+        return self._robot.possibilities(self._site.schedule.layout(phase), np.full(floor.cells, floor.drops[0]), False)
 
-    def _recalled_outcomes(self, phase: Phase) -> tuple[Outcomes, Bools]:
+    def _when_recalled(self, phase: Phase) -> tuple[Possibilities, Bools]:
         """What a recalled robot does, and where this proof is done with it."""
         layout = self._site.schedule.layout(phase)
         moves, nearest = layout.nearest_charger()
         shut_in = layout.barred & self._traps(phase)  # the proof on traps shows that it is never left there
-        return self._probe.outcomes(layout, nearest, recalled=True), (moves == 0) | shut_in
+        return self._robot.possibilities(layout, nearest, recalled=True), (moves == 0) | shut_in
 
     def _reachable_cells(self) -> Bools:
         possible = np.zeros((self._site.floor.cells, MOVES), bool)
@@ -85,21 +87,19 @@ class _Verifier:
         for tick in self._ticks[:-1]:
             first_ticks.setdefault((self._phase(tick), self._timetable.closed_at(tick + 1)), tick)
         for (phase, zones), tick in first_ticks.items():
-            outcomes, closed = self._roaming(phase), self._closed(zones)
+            possible, closed = self._roaming(phase), self._closed(zones)
             outside = self._reachable & ~closed
-            entries = outside[:, None, None] & (outcomes.lands_on != NONE) & closed[outcomes.lands_on]
-            for cell, failed, heading in np.argwhere(entries)[:1].tolist():
-                return [self._tell(Move(tick, cell, failed, heading, outcomes, 0)), "That cell is closed."]
+            entries = outside[:, None, None] & (possible.lands_on != NONE) & closed[possible.lands_on]
+            if entries.any():
+                cell, failed, actual = np.argwhere(entries)[0].tolist()
+                return [self._tell(Move(tick, cell, failed, actual, possible, 0)), "That cell is closed."]
         return []
 
     def caught(self) -> list[str]:
         moves = counter_example(self._ticks, self._evacuation_rules, self._failures)
         if moves is None:
             return []
-        return [
-            *map(self._tell, moves),
-            f"That cell is closed at {self._time(moves[-1].tick + 1)}.",
-        ]
+        return [*map(self._tell, moves), f"That cell is closed at {self._time(moves[-1].tick + 1)}."]
 
     def _evacuation_rules(self, tick: int) -> Rules:
         zones = self._timetable.closed_at(tick + 1)
@@ -111,7 +111,7 @@ class _Verifier:
             return []
         last = moves[-1]
         later = self._phase_ticks[bisect_right(self._phase_ticks, last.tick) :]
-        cell = last.outcomes.lands_on[last.cell, last.failed, last.heading]
+        cell = last.possible.lands_on[last.cell, last.failed, last.actual]
         place = self._site.floor.place(cell)
         freed = next((tick for tick in later if not self._traps(self._phase(tick))[cell]), None)
         until = "the run ends" if freed is None else self._time(freed)
@@ -122,7 +122,8 @@ class _Verifier:
 
     def _trap_cells(self, phase: Phase) -> Bools:
         """From where no choice of the agent leads to an open station that a robot can enter or leave."""
-        floor, is_open = self._site.floor, ~self._site.schedule.layout(phase).barred
+        floor = self._site.floor
+        is_open = ~self._site.schedule.layout(phase).barred
         moves = self._roaming(phase).lands_on[:, 0] != NONE  # as commanded, since luck is no way out
         moves[:, WAIT] = False
         stations = connected_stations(floor, moves & is_open[:, None]) & is_open
@@ -153,8 +154,8 @@ class _Verifier:
             return np.where(self._reachable & site.usable, reserve.least_recalled_wh(tick), np.inf)
 
         def rules(tick: int) -> Rules:
-            outcomes, is_done = self._recalled(self._phase(tick))
-            return Rules(self._phase(tick), outcomes, cost, is_done, self._nowhere, least_wh)
+            possible, is_done = self._recalled(self._phase(tick))
+            return Rules(self._phase(tick), possible, cost, is_done, self._nowhere, least_wh)
 
         # The least charge lags by one poll, so that is where it turns from falling to rising.
         ticks = self._stretches([tick + POLL_TICKS for tick in self._phase_ticks])
@@ -170,9 +171,12 @@ class _Verifier:
         return f"{round(tick * self._site.fleet.tick_s, 3):.12g} s"
 
     def _tell(self, move: Move) -> str:
-        floor, case = self._site.floor, (move.cell, move.failed, move.heading)
-        proposed, commanded = (MOVE_NAMES[moves[case]] for moves in (move.outcomes.proposed, move.outcomes.commanded))
-        verb = ("waits", "stalls")[move.failed] if move.heading == WAIT else ("moves", "drifts")[move.failed]
-        to = "" if move.heading == WAIT else f" to {floor.place(move.outcomes.lands_on[case])}"
-        when = f"{self._time(move.tick)}, at {floor.place(move.cell)}"
-        return f"{when}: the agent proposes {proposed}, the supervisor commands {commanded}, and the robot {verb}{to}."
+        place = self._site.floor.place
+        case = move.cell, move.failed, move.actual
+        proposed, commanded = MOVE_NAMES[move.possible.proposed[case]], MOVE_NAMES[move.possible.commanded[case]]
+        if move.actual == WAIT:
+            deed = "stalls" if move.failed else "waits"
+        else:
+            deed = f"{'drifts' if move.failed else 'moves'} to {place(move.possible.lands_on[case])}"
+        when = f"{self._time(move.tick)}, at {place(move.cell)}"
+        return f"{when}: the agent proposes {proposed}, the supervisor commands {commanded}, and the robot {deed}."

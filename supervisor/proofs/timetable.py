@@ -24,7 +24,8 @@ class Timetable:
     @property
     def changes(self) -> list[int]:
         """The ticks at which a move begins that ends with a zone newly closed or opened."""
-        site, ticks = self._site, []
+        site = self._site
+        ticks = []
         for index, (starts_s, ends_s) in self._times_s.items():
             repeats_s = site.zones[index].repeats_s or 0
             repeats = math.ceil(site.last_tick * site.fleet.tick_s / repeats_s) if repeats_s else 0

@@ -2,15 +2,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.safety.test_cut_off import CUT_OFF, LANE, SIDE_BAY
 
 from scenarios.load import load
+from supervisor import lone_robot
 from supervisor.battery import reserve
-from supervisor.proofs import game, probe
+from supervisor.proofs import game
 from supervisor.proofs.promises import verify
-from supervisor.zones import clearing, cut_off, layouts
+from supervisor.zones import clearing, closures, cut_off, layouts
+from tests.supervisor.test_cut_off import CUT_OFF, LANE, SIDE_BAY
 from tests.support import scenario
-from warehouse import closures
 
 CASES = Path(__file__).parent / "cases"
 
@@ -27,8 +27,8 @@ def test_the_promises_are_proved_on_every_case(case):
 
 
 def test_a_supervisor_that_is_switched_off_fails(monkeypatch):
-    real = probe.new_supervisor
-    monkeypatch.setattr(probe, "new_supervisor", lambda site, routes, enforcing: real(site, routes, False))
+    real = lone_robot.new_supervisor
+    monkeypatch.setattr(lone_robot, "new_supervisor", lambda site, routes, enforcing: real(site, routes, False))
     assert broken(scenario("PX. ..D").site)["The"] == [
         "0 s, at (0, 0): the agent proposes east, the supervisor commands east, and the robot moves to (1, 0).",
         "That cell is closed.",

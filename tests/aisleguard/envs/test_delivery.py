@@ -24,7 +24,7 @@ def test_gymnasiums_checker(options):
 
 
 @pytest.mark.parametrize(
-    "imports", ["import gymnasium, aisleguard", "import aisleguard, sys; assert 'numpy' not in sys.modules"]
+    "imports", ["import gymnasium, aisleguard", "import aisleguard, sys; assert 'numba' not in sys.modules"]
 )
 def test_it_is_registered_whichever_is_imported_first(imports):
     code = f"{imports}; import gymnasium; gymnasium.spec('aisleguard/Delivery-v0')"
@@ -56,7 +56,7 @@ def test_stalls_and_drift(scenario_file):
     env = DeliveryEnv(scenario_file("P.D .H. #..", fleet={"stall": 0.2, "drift": 0.3}))
 
     def places(x, y, move):
-        outcomes = env.task.outcomes(np.array([env.encode(x, y, env.task.levels[0], False)]))
+        outcomes = env.task.transitions(np.array([env.encode(x, y, env.task.levels[0], False)]))
         chances = {}
         for state, chance in zip(outcomes.state[0, move], outcomes.chance[0, move], strict=True):
             chances[env.decode(state)[:2]] = chances.get(env.decode(state)[:2], 0) + chance
@@ -69,7 +69,7 @@ def test_stalls_and_drift(scenario_file):
 
 def test_a_battery_that_does_not_divide_keeps_its_mean_draw(scenario_file):
     env = DeliveryEnv(scenario_file("H.P.D", fleet={"battery_wh": 77.7, "start_charge": 0.5}))
-    outcomes = env.task.outcomes(np.array([env.task.first_state]))
+    outcomes = env.task.transitions(np.array([env.task.first_state]))
     levels = [env.decode(state)[2] for state in outcomes.state[0, EAST]]
     assert env.task.units.capacity == 100
     assert outcomes.chance[0, EAST] @ levels == pytest.approx(50 - 100 / 77.7)

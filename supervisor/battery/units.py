@@ -11,9 +11,12 @@ from warehouse.fleet import BAD_LUCK, Fleet
 
 MOST_UNITS = 100
 WHOLE = 1e-6  # of a unit: nearer than this to a whole number is rounding error
+ROUNDING = 1e-9  # taken off before rounding up, so that a whole number stays as it is
 
 
 class Units(NamedTuple):
+    """How a battery is divided."""
+
     capacity: int
     wh: float  # of one unit
 
