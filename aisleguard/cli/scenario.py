@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,8 +18,7 @@ SAMPLE = TEMPLATE.with_name("sample")
 
 @contextmanager
 def _quick_imports() -> Iterator[None]:
-    """Most of a check is imports. They leave no garbage worth collecting, and nothing here multiplies matrices."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    """Most of a check is imports. They leave no garbage worth collecting."""
     gc.disable()
     try:
         yield
