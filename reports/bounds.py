@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
 RISK = 0.05
-DRAWS = 4000
+FEWEST_DRAWS = 400
+MOST_DRAWS = 4000
 MOST_WEIGHTS = 8_000_000
 
 Column = NDArray[np.floating[Any]]
@@ -16,6 +17,8 @@ Imagined = tuple[float, float]  # one more shift: what it adds over the line and
 
 
 class Estimate(NamedTuple):
+    """A value with its bounds. All are None if there was nothing to divide by."""
+
     value: float | None
     low: float | None
     high: float | None
@@ -43,7 +46,8 @@ def rare_events(over: Column, under: Column) -> Estimate:
     """Exact Poisson limits, widened to the bootstrap's where events come in clusters."""
     if not under.any():
         return UNKNOWN
-    events, exposure = float(over.sum()), float(under.sum())
+    events = float(over.sum())
+    exposure = float(under.sum())
     spread = _bootstrap(over, under, (0.0, 0.0), (float(over.max()), 0.0))
     low = float(gammaincinv(events, RISK)) / exposure if events else 0.0
     high = float(gammaincinv(events + 1, 1 - RISK)) / exposure
@@ -63,5 +67,6 @@ def _bootstrap(over: Column, under: Column, lowest: Imagined, highest: Imagined)
 @lru_cache(maxsize=8)
 def _dirichlet_weights(shifts: int) -> tuple[Column, Column]:
     """Unnormalised, for the real shifts and for the imagined one. Fixed, so that a run's bounds are too."""
-    generator, draws = np.random.default_rng(0), min(DRAWS, max(400, MOST_WEIGHTS // shifts))
+    generator = np.random.default_rng(0)
+    draws = min(MOST_DRAWS, max(FEWEST_DRAWS, MOST_WEIGHTS // shifts))
     return generator.exponential(size=(draws, shifts)), generator.exponential(size=draws)

@@ -1,24 +1,24 @@
 """What a reader must know before relying on a verdict."""
 
 from collections.abc import Iterator
-from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from reports.evidence import Evidence, is_gated
-from reports.figures import FIGURES, counted, duration, listed, shown
-from reports.gates import misses
+from reports.figures import FIGURES, FORMULAS, shown
 from reports.results import Results
-from reports.summary import METRICS, Record, grouped, ratio
+from reports.summary import Record, figure_of, group_of, grouped
 from reports.verdict import GO
+from reports.words import counted, duration, listed
 
 FAULTS = {"stall": "stall", "drift": "drift", "mtbf_s": "break down"}
 ASSUMED = {
-    "fleet.robots": "a fleet of {:,}",
-    "floor.cell_m": "{:g} m cells",
-    "fleet.speed_m_s": "{:g} m/s",
-    "fleet.battery_wh": "{:,g} Wh batteries",
-    "fleet.charge_w": "{:,g} W chargers",
-    "fleet.handling_s": "{:g} s handling",
+    "fleet.robots": "a fleet of {fleet[robots]:,}",
+    "floor.cell_m": "{floor[cell_m]:g} m cells",
+    "fleet.speed_m_s": "{fleet[speed_m_s]:g} m/s",
+    "fleet.battery_wh": "{fleet[battery_wh]:,g} Wh batteries",
+    "fleet.charge_w": "{fleet[charge_w]:,g} W chargers",
+    "fleet.handling_s": "{fleet[handling_s]:g} s handling",
 }
 POWER = ("fleet.idle_w", "fleet.moving_w", "fleet.loaded_w")
 MOST_OF_THE_TIME = 0.9
@@ -31,22 +31,25 @@ class Caveat(NamedTuple):
 
 
 def caveats(results: Results) -> Iterator[Caveat]:
-    scenario, unset = results.scenario, results.run["unset"]
+    scenario = results.scenario
+    unset = results.run["unset"]
+    shift_length = duration(scenario["evaluation"]["shift_s"])
     if results.nonstop_s is None:
-        shift = duration(scenario["evaluation"]["shift_s"])
-        text = f"These verdicts rest on shifts of {shift} that each began with no queue. A whole day may be worse."
-        yield Caveat("From an earlier release", f"{text} Run the study again.")
-    if results.nonstop_s and (ends := list(_early_ends(results, results.nonstop_s))):
+        text = f"These verdicts rest on shifts of {shift_length} that each began with no queue."
+        yield Caveat("From an earlier release", f"{text} A whole day may be worse. Run the study again.")
+    elif ends := list(_early_ends(results, results.nonstop_s)):
         text = f"The site runs for {duration(results.nonstop_s)}, but no more orders come after {listed(ends)}."
         yield Caveat("Demand that ends", text)
     if scenario["evaluation"].get("reset_batteries"):
-        text = f"Every {duration(scenario['evaluation']['shift_s'])}, all batteries go back to start_charge at no cost."
+        text = f"Every {shift_length}, all batteries go back to start_charge at no cost."
         yield Caveat("Batteries are reset", f"{text} If yours do not, set evaluation.reset_batteries = false.")
     if never := [verb for key, verb in FAULTS.items() if f"fleet.{key}" in unset]:
         keys = listed([key for key in FAULTS if f"fleet.{key}" in unset], "or")
         yield Caveat("Faults left out", f"Robots never {listed(never, 'or')}, since the scenario does not set {keys}.")
-    guesses = [text.format(_setting(scenario, key)) for key, text in ASSUMED.items() if key in unset]
-    if guesses := guesses + ["the power drawn"] * any(key in unset for key in POWER):
+    guesses = [text.format_map(scenario) for key, text in ASSUMED.items() if key in unset]
+    if any(key in unset for key in POWER):
+        guesses.append("the power drawn")
+    if guesses:
         yield Caveat("Defaults, not your figures", f"Never set: {listed(guesses)}.")
     deployed = [shift for shift in results.shifts if shift["condition"] == "deployed"] or results.shifts
     charged = {record["agent"] for record in (*deployed, *results.long_runs) if record["charges"]}
@@ -72,35 +75,29 @@ def _early_ends(results: Results, nonstop_s: float) -> Iterator[str]:
 def _weak_seeds(results: Results) -> Iterator[str]:
     """A pilot runs one trained policy, so the others' good figures do not help it. One example for each agent."""
     for verdict in results.verdicts:
-        agent = verdict["agent"]
-        if verdict["verdict"] != GO or not any(row["agent"] == agent for row in results.training):
-            continue
-        yield from islice(_misses(results.evidence.of(agent), verdict), 1)
+        evidence = results.evidence.of(verdict["agent"])
+        if verdict["verdict"] == GO and evidence.training and (miss := _first_miss(evidence, verdict)):
+            yield miss
 
 
-def _misses(evidence: Evidence, verdict: Record) -> Iterator[str]:
+def _first_miss(evidence: Evidence, verdict: Record) -> str | None:
     for gate in verdict["gates"]:
         name = gate["metric"]
-        if name not in METRICS:
-            continue
-        metric = METRICS[name]
         shifts, long_runs = evidence.under(gate["demand"])
-        records = long_runs or shifts
-        for seed in sorted({record["seed"] for record in records}):
-            its_records = [record for record in records if record["seed"] == seed]
-            value = ratio(its_records, metric.over, metric.under, metric.scale)
-            if value is not None and misses(name, value, gate["limit"]):
+        for seed, records in sorted(grouped(long_runs or shifts, itemgetter("seed")).items()):
+            value = figure_of(name, records) if name in FORMULAS else None
+            if value is not None and _misses(name, value, gate["limit"]):
                 figure = f"{FIGURES[name].label} {shown(name, value)}"
-                yield f"seed {seed} of {verdict['agent']} ({figure} under {gate['demand']})"
+                return f"seed {seed} of {verdict['agent']} ({figure} under {gate['demand']})"
+    return None
 
 
-def _setting(scenario: Record, key: str) -> object:
-    section, name = key.split(".")
-    return scenario[section][name]
+def _misses(name: str, value: float, limit: float) -> bool:
+    return value < limit if FIGURES[name].more_is_better else value > limit
 
 
 def jams(results: Results) -> list[Record]:
     """The worst jammed shift of each agent, demand and condition, with the number of such shifts. Deployed first."""
-    groups = grouped(shift for shift in results.shifts if shift["jam_s"] is not None).values()
+    groups = grouped((shift for shift in results.shifts if shift["jam_s"] is not None), group_of).values()
     worst = [{**max(group, key=lambda shift: shift["worst_delay_s"]), "count": len(group)} for group in groups]
     return sorted(worst, key=lambda shift: (shift["condition"] != "deployed", -shift["worst_delay_s"]))

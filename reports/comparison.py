@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 
 from reports.differences import Difference, applies, difference
-from reports.figures import FIGURES, listed
+from reports.figures import FIGURES
 from reports.results import FORMAT, Results
 from reports.summary import Record, group_of
 from reports.verdict import GO, unsupervised_note
+from reports.words import listed
 
 WITHOUT_SUPERVISOR = ("success_rate", "violations_per_1000")
 LONGEST_VALUE = 80
@@ -20,7 +21,8 @@ def compare(a: Results, b: Results) -> Record:
     for group in filter(rows_b.__contains__, rows_a):
         agent, demand, condition = group
         for figure in FIGURES if condition == "deployed" else WITHOUT_SUPERVISOR:
-            found = difference(figure, rows_a[group]["by_seed"][figure], rows_b[group]["by_seed"][figure])
+            # A run by an earlier release lacks the figures that were added since.
+            found = difference(figure, *(rows[group]["by_seed"].get(figure, []) for rows in (rows_a, rows_b)))
             if found and all(applies(figure, results.demands[demand]["saturated"]) for results in (a, b)):
                 differences.append({"agent": agent, "demand": demand, "condition": condition, **_flat(found)})
     return {
@@ -28,9 +30,7 @@ def compare(a: Results, b: Results) -> Record:
         "a": _about(a),
         "b": _about(b),
         "settings": list(_changed_settings(a, b)),
-        "verdicts": [
-            {"agent": agent, "a": _verdict(a, agent), "b": _verdict(b, agent)} for agent in {**a.agents, **b.agents}
-        ],
+        "verdicts": [{"agent": name, "a": _verdict(a, name), "b": _verdict(b, name)} for name in a.agents | b.agents],
         "differences": differences,
     }
 
@@ -49,7 +49,7 @@ def _about(results: Results) -> Record:
         "name": results.scenario["name"],
         "command": results.run["command"],
         "seeds": results.scenario["evaluation"]["seeds"],
-        "recommended": (results.recommendation or {}).get("agent"),
+        "recommended": results.recommended,
     }
 
 
@@ -100,7 +100,7 @@ def _brief(value: object) -> str:
 def headline(comparison: Record) -> str:
     """A lost go leads: one violation takes it away, and is too rare to make a clear difference."""
     both = [each for each in comparison["verdicts"] if each["a"] and each["b"]]
-    lost = [each["agent"] for each in both if each["a"]["verdict"] == GO != each["b"]["verdict"]]
+    lost = [each["agent"] for each in both if each["a"]["verdict"] == GO and each["b"]["verdict"] != GO]
     figures = _figures_headline(comparison["differences"])
     return f"B loses the go for {listed(lost)}. {figures}" if lost else figures
 

@@ -4,22 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reports.figures import FIGURES, counted, duration, shown, shown_limit
-from reports.gates import VIOLATIONS
+from reports.figures import FIGURES, VIOLATIONS, shown, shown_limit
 from reports.results import Results
 from reports.summary import Record, violations
 from reports.verdict import GO, INSUFFICIENT, NO_GO
+from reports.words import counted, duration
 
 SEVERITY = {"holds": 0, "open": 1, "fails": 2}
-STOP_WHEN = {
-    "violations_per_1000": "A robot enters a closed zone, or its battery runs flat",
-    "success_rate": "The share of orders on time falls below",
-    "worst_delay_s": "An order waits longer than",
-    "busy_share": "The share of time that robots are busy passes",
-    "zone_vetoes_per_1000": "Moves refused at a zone, per 1,000 deliveries, pass",
-    "takeover_share": "The share of driving done by the supervisor passes",
-    "wh_per_delivery": "The Wh per delivery pass",
-}
 
 
 class Answer(NamedTuple):
@@ -29,6 +20,8 @@ class Answer(NamedTuple):
 
 
 class Stop(NamedTuple):
+    """A reason to stop the pilot, beside the figure that was simulated."""
+
     when: str
     limit: str
     simulated: str
@@ -40,19 +33,19 @@ def answer(results: Results) -> Answer:
         return Answer(GO, f"Pilot {chosen['agent']} with {robots}", chosen["reason"])
     if undecided := [verdict for verdict in results.verdicts if verdict["verdict"] == INSUFFICIENT]:
         nearest = min(undecided, key=lambda verdict: verdict["more_shifts"] or math.inf)
-        reason = f"No agent has been shown to pass. {nearest['agent']} fails no gate so far. "
-        return Answer(
-            INSUFFICIENT,
-            "Too little evidence to start a pilot",
-            reason + what_would_settle(results, nearest) if nearest["more_shifts"] else nearest["reasons"][0],
-        )
+        reason = nearest["reasons"][0]
+        if nearest["more_shifts"]:
+            lead = f"No agent has been shown to pass. {nearest['agent']} fails no gate so far. "
+            reason = lead + what_would_settle(results, nearest)
+        return Answer(INSUFFICIENT, "Too little evidence to start a pilot", reason)
     nearest = min(results.verdicts, key=lambda verdict: len(verdict["reasons"]))
     lead = f"Every agent fails. The nearest is {nearest['agent']}. " if len(results.verdicts) > 1 else ""
     return Answer(NO_GO, f"Do not pilot with {robots}", lead + nearest["reasons"][0])
 
 
 def what_would_settle(results: Results, verdict: Record) -> str:
-    evaluation, more = results.scenario["evaluation"], verdict["more_shifts"]
+    evaluation = results.scenario["evaluation"]
+    more = verdict["more_shifts"]
     shifts = evaluation["shifts"] + math.ceil(more / evaluation["seeds"])
     return f"About {counted(more, 'more shift')} under each demand would settle it: run with --shifts {shifts}."
 
@@ -91,6 +84,7 @@ def violations_per_hour(results: Results, agent: str) -> float | None:
 
 
 def hourly_note(results: Results, agent: str) -> str:
+    """The violations seen with the supervisor on, and their bound in operating hours."""
     rate = violations_per_hour(results, agent)
     if rate is None:
         return ""
@@ -116,7 +110,8 @@ def headroom(results: Results, change: str) -> float:
 
 def load_limits(results: Results) -> dict[str, float]:
     """Orders an hour, averaged over a shift, by demand. A log's limit is that of its busiest window."""
-    factor, demands = headroom(results, "demand"), results.demands
+    factor = headroom(results, "demand")
+    demands = results.demands
     peaks = {demand["file"] for demand in demands.values() if demand["busiest"]}
     return {
         name: math.floor(round(rate * factor, 6)) or round(rate * factor, 2)
@@ -126,11 +121,10 @@ def load_limits(results: Results) -> dict[str, float]:
 
 
 def stop_rules(results: Results, agent: str) -> list[Stop]:
+    """One for each gate that the agent was judged by. A violation leads."""
     gates = tightest_gates(results.verdict_on(agent)["gates"])
-    return [
-        Stop(when, "even once", "never")
-        if name == VIOLATIONS
-        else Stop(when, shown_limit(name, gates[name]["limit"]), shown(name, gates[name]["value"]))
-        for name, when in STOP_WHEN.items()
-        if name in gates
-    ]
+    rules = [Stop(FIGURES[VIOLATIONS].stop_when, "even once", "never")]
+    for name in FIGURES:
+        if name != VIOLATIONS and (gate := gates.get(name)):
+            rules.append(Stop(FIGURES[name].stop_when, shown_limit(name, gate["limit"]), shown(name, gate["value"])))
+    return rules

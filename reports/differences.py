@@ -1,17 +1,17 @@
 """Is one thing really better than another? Two-sided 95% t intervals, with the seed as the unit."""
 
+import warnings
 from collections.abc import Sequence
-from statistics import fmean, variance
+from statistics import fmean
 from typing import Literal, NamedTuple
 
-from scipy.special import stdtrit
+import scipy  # it loads scipy.stats, which is slow, on first use
 
 from reports.figures import FIGURES
 from reports.results import Results
 
 BySeed = Sequence[float | None]
 NEGLIGIBLE = 1e-9  # rounding error
-TIMED_ONLY = ("success_rate", "p95_delay_s", "worst_delay_s", "busy_share")  # these mean little when saturated
 
 
 class Difference(NamedTuple):
@@ -40,15 +40,11 @@ def difference(figure: str, first: BySeed, second: BySeed) -> Difference | None:
     change = fmean(b) - fmean(a)
     if min(len(a), len(b)) < 2:
         return Difference(figure, fmean(a), fmean(b), change, None, None)
-    if [value is None for value in first] == [value is None for value in second]:
-        samples = [[y - x for x, y in zip(a, b, strict=True)]]
-    else:
-        samples = [a, b]
-    parts = [(variance(sample) / len(sample), len(sample) - 1) for sample in samples]
-    total = sum(part for part, _ in parts)
-    freedom = 1 / sum((part / total) ** 2 / count for part, count in parts) if total else 1
-    reach = float(stdtrit(freedom, 0.975)) * total**0.5
-    return Difference(figure, fmean(a), fmean(b), change, change - reach, change + reach)
+    is_paired = [value is None for value in first] == [value is None for value in second]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # given when all seeds agree
+        test = scipy.stats.ttest_rel(b, a) if is_paired else scipy.stats.ttest_ind(b, a, equal_var=False)
+        low, high = test.confidence_interval()
+    return Difference(figure, fmean(a), fmean(b), change, float(low), float(high))
 
 
 def across_demands(results: Results, agent: str, condition: str, figure: str) -> BySeed:
@@ -63,7 +59,8 @@ def across_demands(results: Results, agent: str, condition: str, figure: str) ->
 
 
 def applies(figure: str, saturated: bool) -> bool:
-    return figure not in TIMED_ONLY if saturated else figure != "deliveries_per_hour"
+    """Whether the figure means something under such a demand."""
+    return FIGURES[figure].demand in ("any", "saturated" if saturated else "timed")
 
 
 def between_agents(results: Results, first: str, second: str, condition: str, figure: str) -> Difference | None:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reports.bounds import RISK
+from reports.bounds import RISK, share
+from reports.figures import FIGURES, FORMULAS
 from reports.sequential import runs_to_show
 from reports.summary import Record
 
@@ -14,13 +15,14 @@ LONG_RUNS_PER_SHIFT = 2
 
 
 class Evidence(NamedTuple):
-    """Flat records."""
+    """The flat records that verdicts are judged on."""
 
     shifts: Sequence[Record]
     long_runs: Sequence[Record]
     training: Sequence[Record]
 
     def of(self, agent: str) -> "Evidence":
+        """One agent's part of it."""
         return Evidence._make([record for record in records if record["agent"] == agent] for records in self)
 
     def under(self, demand: str) -> tuple[list[Record], list[Record]]:
@@ -42,7 +44,9 @@ def planned_shifts(scenario: Record) -> int:
 
 def least_shifts(gates: Record) -> float:
     """The size from which a study makes long runs: as many shifts as the tightest share would take runs."""
-    return runs_to_show(min(1 - gates["min_success_rate"], gates["max_takeover_share"], gates["max_busy_share"]))
+    shares = [FIGURES[name] for name, formula in FORMULAS.items() if formula.bounds is share]
+    limits = [(figure, gates[figure.gate]) for figure in shares if gates.get(figure.gate) is not None]
+    return runs_to_show(min(1 - limit if figure.more_is_better else limit for figure, limit in limits))
 
 
 def most_long_runs(scenario: Record) -> int:

@@ -1,13 +1,14 @@
 """On-policy against off-policy learning, in pairs of agents. Every sentence follows from the figures."""
 
-from collections import defaultdict
 from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 from reports.differences import BySeed, Difference, between_agents, difference
-from reports.figures import FIGURES, listed, shown
+from reports.figures import FIGURES, shown
 from reports.results import Results
-from reports.summary import Record, ratio
+from reports.summary import Record, grouped, ratio
+from reports.words import listed
 
 ON_POLICY = ("expected-sarsa", "sarsa", "sarsa-lambda")
 OFF_POLICY = ("q-learning", "q-lambda")
@@ -27,6 +28,8 @@ WHILE_LEARNING = {
 
 
 class Aspect(NamedTuple):
+    """One respect in which a pair is compared."""
+
     title: str
     sentence: str
     differences: list[Difference]  # the on-policy agent's figure less the off-policy agent's
@@ -47,7 +50,8 @@ def pairs(results: Results) -> list[Pair]:
     )
     chosen: list[Pair] = []
     for on, off in sorted(product(*sides), key=lambda pair: len(_confounds(*pair))):
-        names, confounds = (on["name"], off["name"]), _confounds(on, off)
+        names = on["name"], off["name"]
+        confounds = _confounds(on, off)
         paired = {name for pair in chosen for name in (pair.on, pair.off)}
         if len(chosen) < MOST_PAIRS and not (confounds and paired.issuperset(names)):
             chosen.append(Pair(on["name"], off["name"], confounds, _aspects(results, *names)))
@@ -57,7 +61,8 @@ def pairs(results: Results) -> list[Pair]:
 def _confounds(on: Record, off: Record) -> list[str]:
     traces = [agent["lambda"] if agent["algorithm"].endswith("-lambda") else 0 for agent in (on, off)]
     settings = {"values": "the form of their values", "alpha": "α", "epsilon": "ε", "gamma": "γ"}
-    return ["traces"] * (traces[0] != traces[1]) + [label for key, label in settings.items() if on[key] != off[key]]
+    differing = [label for key, label in settings.items() if on[key] != off[key]]
+    return differing if traces[0] == traces[1] else ["traces", *differing]
 
 
 def _aspects(results: Results, on: str, off: str) -> list[Aspect]:
@@ -75,10 +80,7 @@ def _aspects(results: Results, on: str, off: str) -> list[Aspect]:
 
 
 def _while_learning(results: Results, agent: str, field: str) -> BySeed:
-    seeds = defaultdict(list)
-    for row in results.training:
-        if row["agent"] == agent:
-            seeds[row["seed"]].append(row)
+    seeds = grouped(results.evidence.of(agent).training, itemgetter("seed"))
     return [ratio(seeds[seed], [field], "deliveries", 1000) for seed in sorted(seeds)]
 
 

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 
 from reports.evidence import Evidence
-from reports.figures import FIGURES, counted, duration, shown, shown_bound, shown_limit
-from reports.gates import DELAY, VIOLATIONS, Gate
-from reports.summary import METRICS, Record
+from reports.figures import DELAY, FIGURES, FORMULAS, VIOLATIONS, shown, shown_bound, shown_limit
+from reports.gates import Gate
+from reports.summary import Record
+from reports.words import DAY_S, HOUR_S, counted, duration
 
-HOUR_S, DAY_S = 3600, 86_400
+MOST_JAM_CELLS = 6
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-NOTHING_UNDER_THE_LINE = {
-    "due": "no order came",
-    "delivered": "nothing was delivered",
-    "driving_ticks": "no robot drove",
-}
+NONE_OF = {"due": "no order came", "delivered": "nothing was delivered", "driving_ticks": "no robot drove"}
 CAUSES = {
     "fleet": "the number of robots is the limit",
     "distance": "the trips themselves take too long",
@@ -28,12 +25,13 @@ CAUSES = {
 
 def why_it_fails(scenario: Record, gate: Gate, evidence: Evidence) -> str:
     shifts, long_runs = evidence.under(gate.demand)
-    value, limit = shown(gate.metric, gate.value), shown_limit(gate.metric, gate.limit)
+    value = shown(gate.metric, gate.value)
     if gate.metric == VIOLATIONS:
         return _violations(scenario, [*long_runs, *shifts])
     if gate.metric == DELAY:
         worst = max((*long_runs, *shifts), key=lambda record: record["worst_delay_s"])
-        return f"an order waited {value}; the limit is {limit}.{_worst_delay(scenario, worst)}{_jam([worst])}"
+        text = f"an order waited {value}; the limit is {shown_limit(DELAY, gate.limit)}."
+        return text + _worst_delay(scenario, worst) + _jam([worst])
     text = f"{FIGURES[gate.metric].label} is {value} and must be {_required(gate)}."
     if gate.metric == "success_rate":
         return text + _lateness(scenario, long_runs) + _jam(long_runs or shifts)
@@ -43,7 +41,6 @@ def why_it_fails(scenario: Record, gate: Gate, evidence: Evidence) -> str:
 
 
 def why_it_is_open(scenario: Record, gate: Gate, evidence: Evidence) -> str:
-    label, value = FIGURES[gate.metric].label, shown(gate.metric, gate.value)
     if gate.metric == DELAY and gate.runs_needed:
         return f"{counted(gate.runs, 'long run')} had no order over the delay limit, and it takes {gate.runs_needed}."
     if gate.metric == DELAY:
@@ -52,8 +49,11 @@ def why_it_is_open(scenario: Record, gate: Gate, evidence: Evidence) -> str:
             f" the {duration(scenario['evaluation']['nonstop_s'])} for which the site runs."
             " Lower max_delay_s, or raise evaluation.nonstop_s."
         )
+    label = FIGURES[gate.metric].label
     if gate.value is None:
-        return f"the {label} is unknown, because {NOTHING_UNDER_THE_LINE[METRICS[gate.metric].under]}."
+        under = FORMULAS[gate.metric].under
+        return f"the {label} is unknown, because {NONE_OF.get(under, under + ' is 0')}."
+    value = shown(gate.metric, gate.value)
     text = f"{label} is {value}, but could be {shown_bound(gate.metric, gate.bound)} and must be {_required(gate)}."
     if not gate.runs_needed:
         text += " It is too close to the limit for more runs to settle."
@@ -120,7 +120,7 @@ def _jam(records: Sequence[Record]) -> str:
 
 def jam_places(shift: Record) -> str:
     cells = shift["jam_cells"].split()
-    return ", ".join(f"({cell})" for cell in cells[:6]) + (" and more" if len(cells) > 6 else "")
+    return ", ".join(f"({cell})" for cell in cells[:MOST_JAM_CELLS]) + (" and more" if cells[MOST_JAM_CELLS:] else "")
 
 
 def record_name(record: Record) -> str:
@@ -130,7 +130,8 @@ def record_name(record: Record) -> str:
 def hour_of(seconds: float) -> str:
     """As "the third hour", "hour 17" or "hour 5 of day 2"."""
     days, rest_s = divmod(int(seconds), DAY_S)
-    hour, ordinals = rest_s // HOUR_S, ORDINALS.split()
+    hour = rest_s // HOUR_S
+    ordinals = ORDINALS.split()
     if days:
         return f"hour {hour + 1} of day {days + 1}"
     return f"the {ordinals[hour]} hour" if hour < len(ordinals) else f"hour {hour + 1}"

@@ -3,10 +3,11 @@
 from statistics import fmean
 
 from reports.differences import Difference, across_demands, between_agents
-from reports.figures import FIGURES, listed, shown
+from reports.figures import FIGURES, shown
 from reports.results import Results
 from reports.summary import Record
 from reports.verdict import GO
+from reports.words import listed
 
 Merit = tuple[str, str]  # a condition and a figure
 
@@ -18,7 +19,8 @@ MERITS = {  # in order of importance
     ("deployed", "p95_delay_s"): "p95 delay",
     ("deployed", "wh_per_delivery"): "Wh per delivery",
 }
-LEAST_POINTS, LEAST_SHARE = 0.01, 0.05  # a smaller gain in the success rate, or in another figure, does not matter
+LEAST_POINTS = 0.01  # a smaller gain in the success rate does not matter
+LEAST_SHARE = 0.05  # nor does a smaller share of another figure
 
 
 def recommend(results: Results) -> Record | None:
@@ -31,9 +33,8 @@ def recommend(results: Results) -> Record | None:
         best = min(left, key=lambda agent: _cost(results, agent, merit))
         left = [agent for agent in left if not _gain(results, best, agent, merit)]
     plain = next((agent for agent in passed if results.agents[agent]["algorithm"] == "shortest-path"), None)
-    chosen = (
-        plain if plain and plain in left else min(left, key=lambda agent: [_cost(results, agent, m) for m in MERITS])
-    )
+    best = min(left, key=lambda agent: [_cost(results, agent, merit) for merit in MERITS])
+    chosen = plain if plain and plain in left else best
     return {"agent": chosen, "reason": _reason(results, chosen, passed, plain)}
 
 

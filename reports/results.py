@@ -10,6 +10,8 @@ FORMAT = 1
 
 @dataclass
 class Results:
+    """Each field is a key of results.json, as docs/results.md describes it."""
+
     scenario: Record
     shifts: list[Record]
     summary: list[Record]
@@ -32,6 +34,11 @@ class Results:
     @property
     def demands(self) -> dict[str, Record]:
         return {demand["name"]: demand for demand in self.scenario["demand"]}
+
+    @property
+    def recommended(self) -> str | None:
+        """The name of the agent to pilot."""
+        return self.recommendation["agent"] if self.recommendation else None
 
     @property
     def evidence(self) -> Evidence:

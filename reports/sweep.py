@@ -1,17 +1,17 @@
 """What a sweep shows: the smallest fleet that passes, the demand that breaks it, and what each setting does."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from reports.decision import tightest_gates
 from reports.differences import across_demands, applies, difference
-from reports.figures import FIGURES, counted, listed, shown
+from reports.figures import FIGURES, shown
 from reports.results import Results
-from reports.summary import Record, value_of
-from reports.verdict import GO, NO_GO
+from reports.summary import Record, grouped, value_of
+from reports.verdict import GO, NO_GO, in_brief
+from reports.words import counted, listed
 
 FACTOR = "demand.factor"  # multiplies every demand; it is no key of the scenario file
 WATCHED = {  # by column: a condition and a figure
@@ -29,6 +29,8 @@ WATCHED = {  # by column: a condition and a figure
 
 @dataclass(frozen=True)
 class Sweep:
+    """A finished sweep. Each point is one study."""
+
     name: str
     command: str
     varied: dict[str, list[object]]
@@ -69,10 +71,10 @@ def column_label(column: str) -> str:
 
 
 def point_of(settings: Record, folder: str, results: Results) -> Record:
-    kept = ("verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")
+    """What a sweep keeps of one study."""
     agents = {
         verdict["agent"]: {
-            **{key: verdict[key] for key in kept},
+            **in_brief(verdict),
             "figures": {column: _worst(results, verdict["agent"], *watched) for column, watched in WATCHED.items()},
         }
         for verdict in results.verdicts
@@ -81,7 +83,7 @@ def point_of(settings: Record, folder: str, results: Results) -> Record:
         "settings": settings,
         "folder": folder,
         "gates": results.scenario["gates"],
-        "recommended": (results.recommendation or {}).get("agent"),
+        "recommended": results.recommended,
         "agents": agents,
     }
 
@@ -123,10 +125,12 @@ def slices(sweep: Sweep) -> Iterator[Slice]:
     """A key with one value is only a setting, unless every key is so."""
     keys = [key for key, values in sweep.varied.items() if len(values) > 1] or list(sweep.varied)[:1]
     for key in keys:
-        along = defaultdict(list)
-        for point in sweep.points:
-            along[json.dumps({other: point["settings"][other] for other in keys if other != key})].append(point)
-        yield from (Slice(key, json.loads(held), points) for held, points in along.items())
+        yield from _slices_along(key, [other for other in keys if other != key], sweep.points)
+
+
+def _slices_along(key: str, held_keys: list[str], points: list[Record]) -> list[Slice]:
+    groups = grouped(points, lambda point: json.dumps({held: point["settings"][held] for held in held_keys}))
+    return [Slice(key, json.loads(held), members) for held, members in groups.items()]
 
 
 def conclusions(sweep: Sweep, part: Slice) -> dict[str, str]:
@@ -153,10 +157,8 @@ def _smallest_fleet(steps: list[tuple[str, Record]]) -> str:
         return f"No fleet that was tried gets go.{doubt}"
     fleet = counted(int(float(steps[first][0])), "robot")
     larger = [value for value, outcome in steps[first:] if outcome["verdict"] != GO]
-    return (
-        f"The smallest fleet that gets go is {fleet}{'' if first else ', the fewest tried'}.{doubt}"
-        + f" More is not always better: no go at {listed(larger)}." * bool(larger)
-    )
+    warning = f" More is not always better: no go at {listed(larger)}." if larger else ""
+    return f"The smallest fleet that gets go is {fleet}{'' if first else ', the fewest tried'}.{doubt}{warning}"
 
 
 def _breaking_point(steps: list[tuple[str, Record]], unit: str) -> str:
@@ -172,24 +174,28 @@ def _breaking_point(steps: list[tuple[str, Record]], unit: str) -> str:
 
 
 def _sensitivity(steps: list[tuple[str, Record]]) -> str:
-    """Each value is set against the first. For each figure, the largest clear change is told."""
-    passing, (start, base) = _where(steps, GO), steps[0]
+    passing = _where(steps, GO)
     verdicts = "Go at every value." if len(passing) == len(steps) else f"Go at {listed(passing) or 'no value'}."
     if passing and (failing := _where(steps, NO_GO)):
         verdicts += f" No-go at {listed(failing)}."
-    changes = []
-    for column, (_, figure) in WATCHED.items():
-        clear = [
-            (abs(found.change), value, found)
-            for value, outcome in steps[1:]
-            if (before := base["figures"][column]) and (after := outcome["figures"][column])
-            if (found := difference(figure, before["by_seed"], after["by_seed"])) and found.outcome != "unclear"
-            if shown(figure, found.first) != shown(figure, found.second)
-        ]
-        if clear:
-            _, value, found = max(clear)
-            values = f"{shown(figure, found.first)} to {shown(figure, found.second)} at {value}"
-            changes.append(f"{column_label(column)} {'improves' if found.outcome == 'better' else 'worsens'}, {values}")
     if len(steps) == 1:
         return verdicts
-    return f"{verdicts} Against {start}, on single shifts: {'; '.join(changes) or 'no clear difference'}."
+    changes = "; ".join(filter(None, (_largest_change(column, steps) for column in WATCHED)))
+    return f"{verdicts} Against {steps[0][0]}, on single shifts: {changes or 'no clear difference'}."
+
+
+def _largest_change(column: str, steps: list[tuple[str, Record]]) -> str:
+    """Of those that are clear, against the first value. Nothing if there is none."""
+    _, figure = WATCHED[column]
+    before = steps[0][1]["figures"][column]
+    clear = []
+    for value, outcome in steps[1:]:
+        after = outcome["figures"][column]
+        found = difference(figure, before["by_seed"], after["by_seed"]) if before and after else None
+        if found and found.outcome != "unclear" and shown(figure, found.first) != shown(figure, found.second):
+            clear.append((abs(found.change), value, found))
+    if not clear:
+        return ""
+    _, value, found = max(clear)
+    verb = "improves" if found.outcome == "better" else "worsens"
+    return f"{column_label(column)} {verb}, {shown(figure, found.first)} to {shown(figure, found.second)} at {value}"

@@ -11,9 +11,10 @@ from reports.summary import Record
 FORMULA_START = re.compile(r'(^|[;\t])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
 
 
-def csv_text(records: Sequence[Record]) -> str:
-    text, columns = io.StringIO(), list(records[0]) if records else []
-    writer = csv.writer(text)
+def csv_text(records: Sequence[Record], line_end: str = "\r\n") -> str:
+    columns = list(records[0]) if records else []
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator=line_end)
     writer.writerow(map(_inert, columns))
     writer.writerows([_inert(record[column]) for column in columns] for record in records)
     return text.getvalue()

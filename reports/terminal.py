@@ -10,12 +10,22 @@ from rich.text import Text
 
 from reports.comparison import headline
 from reports.decision import answer, basis, margin_note
-from reports.figures import FIGURES, duration, shown, shown_bound, shown_interval, shown_limit, unfavourable_side
-from reports.gates import GATES
+from reports.figures import (
+    DELAY,
+    FIGURES,
+    HEADLINE,
+    OTHER_GATES,
+    VIOLATIONS,
+    shown,
+    shown_bound,
+    shown_interval,
+    shown_limit,
+)
 from reports.results import Results
-from reports.summary import METRICS, Record, ratio, value_of
+from reports.summary import Record, figure_of, group_of, grouped, value_of
 from reports.sweep import Sweep, conclusions, settings_text, slices
 from reports.verdict import GO, INSUFFICIENT, NO_GO, unsupervised_note
+from reports.words import duration
 
 COLOURS = {GO: "green", NO_GO: "red", INSUFFICIENT: "yellow", "holds": "", "fails": "red", "open": "yellow"}
 MARKS = {"holds": "", "fails": " x", "open": " ?"}
@@ -24,11 +34,11 @@ LEGEND = "In brackets: the unfavourable 95% bound. x: the gate fails. ?: too lit
 
 
 def render(results: Results) -> Iterator[RenderableType]:
-    if deployed := [row for row in results.summary if row["condition"] == "deployed"]:
-        main = ("success_rate", "wh_per_delivery", "violations_per_1000", "worst_delay_s")
+    """What `aisleguard evaluate` prints."""
+    if deployed := results.rows(condition="deployed"):
         span = duration(results.scenario["evaluation"]["nonstop_s" if results.long_runs else "shift_s"])
-        yield _gate_table(f"Deployed, for {span}", main, deployed, results)
-        yield _gate_table("Reliance on the supervisor, and load", tuple(METRICS)[3:], deployed, results)
+        yield _gate_table(f"Deployed, for {span}", HEADLINE, deployed, results)
+        yield _gate_table("Reliance on the supervisor, and load", OTHER_GATES, deployed, results)
         yield Text(f"From {basis(results)}. {LEGEND}\n", "dim")
     if conditions := [c for c in results.scenario["evaluation"]["conditions"] if c != "deployed"]:
         yield _unsupervised_table(conditions, results)
@@ -37,20 +47,19 @@ def render(results: Results) -> Iterator[RenderableType]:
         yield Text.assemble(f"  {verdict['agent']}: ", (verdict["verdict"], f"bold {COLOURS[verdict['verdict']]}"))
         reasons = verdict["reasons"]
         if len(reasons) > MOST_REASONS:
-            reasons = [
-                *reasons[: MOST_REASONS - 2],
-                f"({len(reasons) - MOST_REASONS + 1} more in the report)",
-                reasons[-1],
-            ]
-        for line in (*reasons, unsupervised_note(verdict)):
-            yield Padding(Text(line), (0, 0, 0, 4), expand=False)
+            left_out = f"({len(reasons) - MOST_REASONS + 1} more in the report)"
+            reasons = [*reasons[: MOST_REASONS - 2], left_out, reasons[-1]]
+        yield from _indented([*reasons, unsupervised_note(verdict)], 4)
     decided = answer(results)
     yield Text(f"\n{decided.headline}", f"bold {COLOURS[decided.verdict]}")
-    for line in (decided.reason, *map(margin_note, results.margins)):
-        yield Padding(Text(line), (0, 0, 0, 2), expand=False)
+    yield from _indented([decided.reason, *map(margin_note, results.margins)])
     if results.findings:
         yield Text("\nFindings", "bold yellow")
-        yield from (Padding(Text(finding["text"]), (0, 0, 0, 2), expand=False) for finding in results.findings)
+        yield from _indented([finding["text"] for finding in results.findings])
+
+
+def _indented(lines: list[str], columns: int = 2) -> list[Padding]:
+    return [Padding.indent(Text(line), columns) for line in lines]
 
 
 def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], results: Results) -> Table:
@@ -65,62 +74,52 @@ def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], resu
 
 
 def _gate_cell(gate: Record) -> Text:
-    metric, status = gate["metric"], gate["status"]
-    has_bound = metric != "worst_delay_s" and gate["bound"] is not None
-    bound = f" ({shown_bound(metric, gate['bound'])})" if has_bound else ""
-    return Text(shown(metric, gate["value"]) + bound + MARKS[status], COLOURS[status])
+    text = _with_bound(gate["metric"], gate["value"], None if gate["metric"] == DELAY else gate["bound"])
+    return Text(text + MARKS[gate["status"]], COLOURS[gate["status"]])
 
 
 def _ungated(metric: str, row: Record, results: Results) -> str:
     """From the long runs, like the gates beside it, if there are any."""
     long_runs = results.evidence.of(row["agent"]).under(row["demand"])[1]
-    if not long_runs:
-        return shown(metric, value_of(row, metric))
-    over, under, _, scale = METRICS[metric]
-    return shown(metric, ratio(long_runs, over, under, scale))
+    return shown(metric, figure_of(metric, long_runs) if long_runs else value_of(row, metric))
 
 
 def _unsupervised_table(conditions: Sequence[str], results: Results) -> Table:
-    by_group = {(row["agent"], row["demand"], row["condition"]): row for row in results.summary}
+    estimates = {group_of(row): row[VIOLATIONS] for row in results.summary}
 
     def cells(row: Record) -> Iterator[Text]:
         for condition in conditions:
-            yield Text(_with_bound("violations_per_1000", by_group[row["agent"], row["demand"], condition]))
+            estimate = estimates[row["agent"], row["demand"], condition]
+            yield Text(_with_bound(VIOLATIONS, estimate["value"], estimate["high"]))
 
-    rows = [row for row in results.summary if row["condition"] == conditions[0]]
+    rows = results.rows(condition=conditions[0])
     return _table("Violations per 1,000 deliveries with the supervisor off", conditions, rows, cells)
 
 
 def _table(
     title: str, headings: Sequence[str], rows: Sequence[Record], cells: Callable[[Record], Iterator[Text]]
 ) -> Table:
-    table = Table(
-        title=Text(title, "bold"),
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        collapse_padding=True,
-        padding=(0, 1, 0, 0),
-    )
+    table = Table(title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True, padding=(0, 1, 0, 0))
+    table.title = Text(title, "bold")
     table.add_column("", overflow="fold")
     for heading in headings:
         table.add_column(heading, justify="right", overflow="fold")
-    for demand in dict.fromkeys(row["demand"] for row in rows):
+    for demand, its_rows in grouped(rows, lambda row: row["demand"]).items():
         table.add_row(Text(demand, "bold"))
-        for row in (row for row in rows if row["demand"] == demand):
+        for row in its_rows:
             table.add_row(Text(f" {row['agent']}"), *cells(row))
     return table
 
 
 def _heading(metric: str, limits: Record) -> str:
-    if metric == "worst_delay_s":
-        return f"worst\ndelay\n≤ {shown_limit(metric, limits['max_delay_s'])}"
-    limit = limits[GATES[metric]]
-    gate = "" if limit is None else f"{'≥' if metric == 'success_rate' else '≤'} {shown_limit(metric, limit)}"
-    return FIGURES[metric].label.replace(" per ", "\nper ") + f"\n{gate}"
+    figure = FIGURES[metric]
+    label = figure.label.replace(" per ", "\nper ").replace("worst ", "worst\n")
+    if limits[figure.gate] is None:
+        return f"{label}\n"
+    return f"{label}\n{'≥' if figure.more_is_better else '≤'} {shown_limit(metric, limits[figure.gate])}"
 
 
-def _with_bound(metric: str, row: Record) -> str:
-    value, bound = row[metric]["value"], row[metric][unfavourable_side(metric)]
+def _with_bound(metric: str, value: float | None, bound: float | None) -> str:
     return shown(metric, value) + ("" if bound is None else f" ({shown_bound(metric, bound)})")
 
 
@@ -158,5 +157,4 @@ def render_sweep(sweep: Sweep) -> Iterator[RenderableType]:
             yield Text.assemble(f"  {agent}: ", (word, COLOURS[word]), (f". {unsupervised_note(outcome)}", "dim"))
     for part in slices(sweep):
         yield Text(f"\n{part.title}", "bold")
-        for agent, text in conclusions(sweep, part).items():
-            yield Padding(Text(f"{agent}: {text}"), (0, 0, 0, 2), expand=False)
+        yield from _indented([f"{agent}: {text}" for agent, text in conclusions(sweep, part).items()])

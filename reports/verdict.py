@@ -4,16 +4,18 @@ import math
 from collections.abc import Sequence
 
 from reports.evidence import LONG_RUNS_PER_SHIFT, Evidence, is_gated, least_shifts, most_long_runs, planned_shifts
-from reports.figures import counted, duration
-from reports.gates import DELAY, VIOLATIONS, Gate, can_fail, check_gates
+from reports.figures import DELAY, VIOLATIONS
+from reports.gates import Gate, can_fail, check_gates
 from reports.reasons import record_name, why_it_fails, why_it_is_open
 from reports.summary import Record, violations
+from reports.words import counted, duration
 
 GO, NO_GO, INSUFFICIENT = "go", "no-go", "insufficient-evidence"
 SPARE = 1.2  # the bare number of runs would fall short whenever the new ones turned out a little worse
 
 
 def judge(scenario: Record, evidence: Evidence) -> list[Record]:
+    """The `verdicts` of results.json."""
     return [_judge_agent(agent["name"], scenario, evidence.of(agent["name"])) for agent in scenario["agents"]]
 
 
@@ -89,6 +91,11 @@ def _more_shifts(scenario: Record, gates: Sequence[Gate]) -> int | None:
     else:
         shifts = least_shifts(scenario["gates"])
     return max(1, math.ceil(shifts) - planned_shifts(scenario)) if shifts < math.inf else None
+
+
+def in_brief(verdict: Record) -> Record:
+    """What sweeps, approvals and the service keep of a verdict."""
+    return {key: verdict[key] for key in ("verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")}
 
 
 def unsupervised_note(verdict: Record) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from aisleguard.checks.finding import Finding
 from reports.evidence import least_shifts, most_long_runs, planned_shifts
-from reports.figures import counted, duration
 from reports.gates import can_fail
+from reports.words import counted, duration
 from scenarios.scenario import Scenario
 
 POISSON_LIMIT = 2.996  # the 95% upper bound on a count of zero

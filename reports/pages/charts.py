@@ -1,13 +1,13 @@
 """The geometry of the charts. Places are in percent, so that a chart stretches and its text does not."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from reports.results import Results
-from reports.summary import Record
+from reports.summary import Record, grouped
+from reports.words import DAY_S, HOUR_S
 
 Point = tuple[float, float, float, float]  # x, y, and the low and high edges of its band
 Ticks = list[tuple[float, str]]
@@ -24,6 +24,7 @@ TIMELINES = {
     "lowest_battery": ("Lowest battery", "%"),
 }
 MOST_LABELS = 8
+LONGEST_IN_HOURS = 1.5 * HOUR_S  # a timeline with longer parts is labelled in days
 
 
 class Line(NamedTuple):
@@ -81,7 +82,7 @@ def line_chart(
     if not points:
         return None
     heights = [value for point in points for value in point[1:]]
-    y = Axis([*heights, *([] if limit is None else [limit]), *[0] * from_zero], unit)
+    y = Axis([height for height in (*heights, limit, 0 if from_zero else None) if height is not None], unit)
     x = Axis([0, *(point[0] for point in points)])
 
     def across(value: float) -> float:
@@ -99,25 +100,27 @@ def line_chart(
 
 def learning_charts(results: Results) -> list[Chart]:
     """The mean over seeds, in a band from the lowest seed to the highest."""
-    rounds, charts = 1 + max((row["round"] for row in results.training), default=0), []
+
+    by_agent = grouped(results.training, lambda row: row["agent"])
+    charts = []
     for field, (title, unit) in LEARNING.items():
-        values: dict[str, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for row in results.training:
-            if row.get(field) is not None:
-                steps = results.scenario["training"]["steps"] * (row["round"] + 1) / rounds
-                values[row["agent"]][steps].append(row[field])
-        lines = [
-            Line(agent, [(steps, fmean(seeds), min(seeds), max(seeds)) for steps, seeds in sorted(by_steps.items())])
-            for agent, by_steps in values.items()
-        ]
+        lines = [Line(agent, _learning_curve(results, rows, field)) for agent, rows in by_agent.items()]
         charts.append(line_chart(title, "robot-steps", lines, unit, from_zero=field != "return"))
     return [chart for chart in charts if chart]
+
+
+def _learning_curve(results: Results, rows: list[Record], field: str) -> list[Point]:
+    rounds = 1 + max(row["round"] for row in results.training)
+    known = grouped((row for row in rows if row.get(field) is not None), lambda row: row["round"])
+    by_round = {number + 1: [row[field] for row in known[number]] for number in sorted(known)}
+    steps = results.scenario["training"]["steps"]
+    return [(steps * done / rounds, fmean(seeds), min(seeds), max(seeds)) for done, seeds in by_round.items()]
 
 
 def timeline_charts(results: Results, demand: str) -> list[Chart]:
     """The mean over long runs, in a band from the lowest run to the highest. The delay's limit is the deadline."""
     timelines = [timeline for timeline in results.timelines if timeline["demand"] == demand]
-    unit_s, x_label = (86_400, "days") if timelines[0]["part_s"] > 5400 else (3600, "hours")
+    unit_s, x_label = (DAY_S, "days") if timelines[0]["part_s"] > LONGEST_IN_HOURS else (HOUR_S, "hours")
     charts = []
     for column, (title, unit) in TIMELINES.items():
         lines = [_timeline(timeline, column, unit_s) for timeline in timelines]

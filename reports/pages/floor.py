@@ -18,7 +18,8 @@ RAMP = np.array([(238, 246, 254), (170, 210, 248), (84, 158, 230), (30, 96, 186)
 SHADES = 31
 FLOOR, WALL, CLOSED, TIMED, STRIPE, OUTLINE = range(6)
 GROUND = [(255, 255, 255), (201, 200, 197), (251, 220, 208), (252, 234, 184), (226, 140, 108), (96, 95, 92)]
-LONGEST_SIDE, SHARP_SIDE = 1000, 900
+LONGEST_SIDE = 1000  # cells; beyond that they share a pixel
+SHARP_SIDE = 900  # pixels
 WIDEST_OUTLINE = 2  # pixels
 MOST_MARKS = 600
 STRONG_LANE = 0.25  # how much dearer the opposite way is
@@ -49,7 +50,8 @@ def _striped(ground: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _outlined(ground: NDArray[np.uint8], cells: int) -> NDArray[np.uint8]:
     """Without colour, the grey of a rack is that of some traffic. `cells` is the floor's longer side."""
-    walls, width = ground == WALL, min(max(ground.shape) // cells // 5, WIDEST_OUTLINE)
+    walls = ground == WALL
+    width = min(max(ground.shape) // cells // 5, WIDEST_OUTLINE)  # a fifth of a cell
     inside = minimum_filter(walls, 2 * width + 1, mode="nearest")
     return np.where(walls & ~inside, np.uint8(OUTLINE), ground)
 
@@ -71,7 +73,8 @@ def plan(scenario: Record) -> Record:
     for zone in sorted(scenario["zones"], key=lambda zone: zone["closed"] is None):
         x0, y0, x1, y1 = zone["rect"]
         ground[y0 : y1 + 1, x0 : x1 + 1] = CLOSED if zone["closed"] is None else TIMED
-    ground[letters == b"X"], ground[letters == b"#"] = CLOSED, WALL
+    ground[letters == b"X"] = CLOSED
+    ground[letters == b"#"] = WALL
     ys, xs = np.nonzero(np.isin(letters, [b"P", b"D", b"B", b"C", b"H"]))
     marks = [[int(x), int(y), rows[y][x]] for x, y in zip(xs, ys, strict=True)] if len(xs) <= MOST_MARKS else []
     return {

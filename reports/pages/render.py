@@ -5,7 +5,7 @@ from functools import cache
 
 import jinja2
 
-from reports import caveats, comparison, decision, figures, matched, reasons, summary, verdict
+from reports import caveats, comparison, decision, figures, matched, reasons, summary, verdict, words
 from reports.pages import charts, floor
 from reports.results import Results
 from reports.summary import Record
@@ -52,14 +52,8 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    modules = (caveats, charts, comparison, decision, figures, floor, matched, reasons, summary, verdict)
+    modules = (caveats, charts, comparison, decision, figures, floor, matched, reasons, summary, verdict, words)
     environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
-    environment.globals.update(
-        FIGURES=figures.FIGURES,
-        WORDS=WORDS,
-        shown=figures.shown,
-        counted=figures.counted,
-        replay_command=_replay_command,
-    )
-    environment.filters["setting"] = _setting
+    environment.globals.update(FIGURES=figures.FIGURES, WORDS=WORDS, shown=figures.shown, counted=words.counted)
+    environment.filters.update(setting=_setting, as_title=figures.as_title, replay_command=_replay_command)
     return environment

@@ -1,8 +1,7 @@
 """A sweep as a page of charts."""
 
 from reports import sweep as sweeps
-from reports.figures import FIGURES
-from reports.gates import GATES
+from reports.figures import FIGURES, as_title
 from reports.pages.charts import Chart, Line, line_chart
 from reports.pages.render import render
 from reports.sweep import WATCHED, Slice, Sweep, column_label, value_text
@@ -16,14 +15,14 @@ def sweep_page(sweep: Sweep) -> str:
 
 
 def _charts(sweep: Sweep, part: Slice) -> list[Chart]:
-    labels, charts = [value_text(point["settings"][part.key]) for point in part.points], []
+    labels = [value_text(point["settings"][part.key]) for point in part.points]
+    charts = []
     for column in CHARTED:
         condition, figure = WATCHED[column]
         lines = [_line(part, agent, column) for agent in sweep.agents]
-        limits = {point["gates"].get(GATES.get(figure, "max_delay_s")) for point in part.points}
-        is_gated = condition == "deployed" and figure != "deliveries_per_hour" and len(limits) == 1
-        label = column_label(column)
-        title, limit = label[0].upper() + label[1:], limits.pop() if is_gated else None
+        limits = {point["gates"].get(FIGURES[figure].gate) for point in part.points}
+        limit = limits.pop() if condition == "deployed" and len(limits) == 1 else None
+        title = as_title(column_label(column))
         charts.append(line_chart(title, part.key, lines, FIGURES[figure].unit, labels, limit, figure != "success_rate"))
     return [chart for chart in charts if chart]
 
