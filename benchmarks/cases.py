@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aisleguard.study.running import run_study
+from aisleguard.study.running import open_runner
 from benchmarks.public_floors import MISSION_LEARNERS, build, dead_ends, free_cells
 from reports.summary import summarise
 from scenarios.load import load
@@ -20,7 +20,8 @@ EVALUATION = {"seeds": 10, "shifts": 1, "conditions": ["deployed"]}
 
 
 def summary(scenario: Scenario) -> list[dict]:
-    outcome = run_study(scenario, None, None, lambda done, total: None)
+    with open_runner(scenario) as runner:
+        outcome = runner.run(scenario)
     return summarise(outcome.shifts, outcome.delays_s, scenario.site.duration_s)
 
 

@@ -8,9 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from aisleguard.runs.trace_files import simulate_traced
+from aisleguard.runs.trace_files import write_trace
 from aisleguard.simulation.evaluator import Evaluator, shifts_of
 from aisleguard.simulation.shift import Simulator
 from aisleguard.simulation.training import train
@@ -59,8 +60,8 @@ def run(job: str) -> None:
     evaluator = Evaluator(scenario, simulator, train(scenario, simulator, agent, 0))
     which, trained = next(shifts_of(scenario, agent, 0)), time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        traced = job.startswith("traced")
-        shift = simulate_traced(evaluator, which, scenario.floor, Path(folder)) if traced else evaluator.simulate(which)
+        simulate = partial(evaluator.simulate, which)
+        shift = write_trace(simulate, scenario.floor, Path(folder)) if job.startswith("traced") else simulate()
     record, ended = evaluator.measure(which, shift).record, time.perf_counter()
     print(
         f"{job}: {ended - began:.1f} s in all, {1e6 * (ended - trained) / max(record['driving_ticks'], 1):.2f} µs a"

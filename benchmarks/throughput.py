@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from aisleguard.study.running import run_study
+from aisleguard.study.running import open_runner
 from benchmarks.public_floors import MISSION_LEARNERS, build, free_cells, goals_per_step, shared
 from scenarios.load import load
 from scenarios.scenario import Scenario
@@ -18,7 +18,8 @@ OCCUPIED = (0.02, 0.1, 0.4)
 
 
 def by_seed(scenario: Scenario) -> dict[str, np.ndarray]:
-    shifts = run_study(scenario, None, None, lambda done, total: None).shifts
+    with open_runner(scenario) as runner:
+        shifts = runner.run(scenario).shifts
     seeds, ticks = range(scenario.spec.evaluation.seeds), scenario.site.last_tick
     return {
         agent: np.array(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from reports.differences import Difference, applies, difference
+from reports.differences import applies, difference
 from reports.figures import FIGURES
 from reports.results import FORMAT, Results
 from reports.summary import Record, group_of
@@ -24,7 +24,8 @@ def compare(a: Results, b: Results) -> Record:
             # A run by an earlier release lacks the figures that were added since.
             found = difference(figure, *(rows[group]["by_seed"].get(figure, []) for rows in (rows_a, rows_b)))
             if found and all(applies(figure, results.demands[demand]["saturated"]) for results in (a, b)):
-                differences.append({"agent": agent, "demand": demand, "condition": condition, **_flat(found)})
+                where = {"agent": agent, "demand": demand, "condition": condition}
+                differences.append({**where, **found._asdict(), "outcome": found.outcome})
     return {
         "format": FORMAT,
         "a": _about(a),
@@ -33,15 +34,6 @@ def compare(a: Results, b: Results) -> Record:
         "verdicts": [{"agent": name, "a": _verdict(a, name), "b": _verdict(b, name)} for name in a.agents | b.agents],
         "differences": differences,
     }
-
-
-def as_difference(record: Record) -> Difference:
-    return Difference(*(record[key] for key in ("figure", "a", "b", "change", "low", "high")))
-
-
-def _flat(found: Difference) -> Record:
-    figures = {"a": found.first, "b": found.second, "change": found.change, "low": found.low, "high": found.high}
-    return {"figure": found.figure, **figures, "outcome": found.outcome}
 
 
 def _about(results: Results) -> Record:

@@ -15,18 +15,18 @@ NEGLIGIBLE = 1e-9  # rounding error
 
 
 class Difference(NamedTuple):
-    """`change` is `second` less `first`."""
+    """Two means of one figure. `change` is `b` less `a`."""
 
     figure: str
-    first: float
-    second: float
+    a: float
+    b: float
     change: float
     low: float | None  # None with one seed
     high: float | None
 
     @property
     def outcome(self) -> Literal["better", "worse", "unclear"]:
-        """How the second did."""
+        """How `b` did."""
         if self.low is None or self.high is None or (self.low <= NEGLIGIBLE and self.high >= -NEGLIGIBLE):
             return "unclear"
         return "better" if (self.change > 0) == FIGURES[self.figure].more_is_better else "worse"

@@ -98,6 +98,6 @@ def sentence(second: str, first: str, differences: list[Difference]) -> str:
 
 
 def _win(found: Difference) -> str:
-    values = (found.second, found.first) if found.outcome == "better" else (found.first, found.second)
+    values = (found.b, found.a) if found.outcome == "better" else (found.a, found.b)
     winner, loser = (shown(found.figure, value) for value in values)
     return f"{FIGURES[found.figure].label} ({'by a hair' if winner == loser else f'{winner} against {loser}'})"

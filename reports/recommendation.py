@@ -71,11 +71,11 @@ def _gain(results: Results, agent: str, rival: str, merit: Merit) -> Difference 
     found = between_agents(results, rival, agent, *merit)
     if found is None or found.outcome != "better":
         return None
-    least = LEAST_POINTS if found.figure == "success_rate" else LEAST_SHARE * found.first
+    least = LEAST_POINTS if found.figure == "success_rate" else LEAST_SHARE * found.a
     return found if abs(found.change) >= least else None
 
 
 def _values(gain: Difference) -> str:
     if gain.figure == "violations_per_1000":
-        return f"{gain.second:,.1f} against {gain.first:,.1f} per 1,000 deliveries"
-    return f"{shown(gain.figure, gain.second)} against {shown(gain.figure, gain.first)}"
+        return f"{gain.b:,.1f} against {gain.a:,.1f} per 1,000 deliveries"
+    return f"{shown(gain.figure, gain.b)} against {shown(gain.figure, gain.a)}"

@@ -7,23 +7,17 @@ from typing import NamedTuple
 
 from reports.decision import tightest_gates
 from reports.differences import across_demands, applies, difference
-from reports.figures import FIGURES, shown
+from reports.figures import DELAY, FIGURES, VIOLATIONS, shown
 from reports.results import Results
 from reports.summary import Record, grouped, value_of
 from reports.verdict import GO, NO_GO, in_brief
 from reports.words import counted, listed
 
 FACTOR = "demand.factor"  # multiplies every demand; it is no key of the scenario file
+DEPLOYED = ("success_rate", "deliveries_per_hour", DELAY, "p95_delay_s", "busy_share", "wh_per_delivery", VIOLATIONS)
 WATCHED = {  # by column: a condition and a figure
-    "success_rate": ("deployed", "success_rate"),
-    "deliveries_per_hour": ("deployed", "deliveries_per_hour"),
-    "worst_delay_s": ("deployed", "worst_delay_s"),
-    "p95_delay_s": ("deployed", "p95_delay_s"),
-    "busy_share": ("deployed", "busy_share"),
-    "wh_per_delivery": ("deployed", "wh_per_delivery"),
-    "violations_per_1000": ("deployed", "violations_per_1000"),
-    "unsupervised_violations_per_1000": ("unsupervised", "violations_per_1000"),
-    "exploring_violations_per_1000": ("exploring", "violations_per_1000"),
+    **{figure: ("deployed", figure) for figure in DEPLOYED},
+    **{f"{condition}_{VIOLATIONS}": (condition, VIOLATIONS) for condition in ("unsupervised", "exploring")},
 }
 
 
@@ -192,10 +186,10 @@ def _largest_change(column: str, steps: list[tuple[str, Record]]) -> str:
     for value, outcome in steps[1:]:
         after = outcome["figures"][column]
         found = difference(figure, before["by_seed"], after["by_seed"]) if before and after else None
-        if found and found.outcome != "unclear" and shown(figure, found.first) != shown(figure, found.second):
+        if found and found.outcome != "unclear" and shown(figure, found.a) != shown(figure, found.b):
             clear.append((abs(found.change), value, found))
     if not clear:
         return ""
     _, value, found = max(clear)
     verb = "improves" if found.outcome == "better" else "worsens"
-    return f"{column_label(column)} {verb}, {shown(figure, found.first)} to {shown(figure, found.second)} at {value}"
+    return f"{column_label(column)} {verb}, {shown(figure, found.a)} to {shown(figure, found.b)} at {value}"

@@ -3,8 +3,9 @@ import sys
 import zipfile
 from pathlib import Path
 
+from aisleguard.runs.keys import PACKAGES
+
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("aisleguard", "policies", "reports", "scenarios", "supervisor", "warehouse")
 
 
 def test_the_wheel_holds_every_file_of_every_package(tmp_path):

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pkgutil import iter_modules
 
-from aisleguard.cli.app import app, errors
+from aisleguard.cli.app import app, errors, say
 from warehouse.errors import InputError
 
 BAD_INPUT = 2
@@ -19,5 +19,5 @@ def main() -> None:
     try:
         app(prog_name="aisleguard")
     except InputError as error:
-        errors.print(f"error: {error}", soft_wrap=True)
+        say(f"error: {error}", to=errors)
         sys.exit(BAD_INPUT)

@@ -16,6 +16,11 @@ errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 ScenarioArgument = Annotated[str, typer.Argument(metavar="SCENARIO", help="A scenario file or a built-in name.")]
 
 
+def say(*lines: str, to: Console = console) -> None:
+    """Print lines unbroken, so that a path or a command in them can be copied."""
+    to.print(*lines, sep="\n", soft_wrap=True)
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version

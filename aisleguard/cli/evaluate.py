@@ -1,25 +1,19 @@
 """The main job."""
 
 import shlex
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import ScenarioArgument, app, console, progress_bar
-from aisleguard.cli.running import DATA, NOT_GO, ClusterOption, DataOption, JobsOption, resumable
+from aisleguard.cli.app import ScenarioArgument, app, console, progress_bar, say
+from aisleguard.cli.running import DATA, NOT_GO, ClusterOption, DataOption, JobsOption, OutOption, resumable
 from scenarios.builtins import DEFAULT
 
 
 @app.command()
 def evaluate(
     scenario: ScenarioArgument = DEFAULT,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="A new folder, or this study's own to resume or grow it. [default: in aisleguard-runs]"
-        ),
-    ] = None,
+    out: OutOption = None,
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="Independent trainings per agent.")] = None,
     shifts: Annotated[int | None, typer.Option(min=1, metavar="N", help="Per seed, demand and condition.")] = None,
     jobs: JobsOption = None,
@@ -43,14 +37,14 @@ def evaluate(
     from reports.terminal import render
 
     policy_file = None if policy is None else Registry(data).find_policy(policy)
-    folder = out or fresh_folder(loaded)
+    folder = out or fresh_folder(str(loaded.spec.name))
     how = f"run the same command with --out {shlex.quote(str(folder))}"
     with resumable(how), progress_bar("Training and evaluating") as progress:
         results = evaluate_scenario(
             loaded, folder, jobs=jobs, trace=trace, progress=progress, cluster=cluster, policy_file=policy_file
         )
     console.print(*render(results), sep="\n")
-    console.print(f"\nReport: {folder / 'report.html'}", soft_wrap=True)
+    say(f"\nReport: {folder / 'report.html'}")
     learners = {agent["name"] for agent in results.scenario["agents"] if agent["algorithm"] not in BASELINES}
     if require_go and not any(v["verdict"] == "go" and v["agent"] in learners for v in results.verdicts):
         raise typer.Exit(NOT_GO)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aisleguard.cli.app import ScenarioArgument, app, console, errors, progress_bar
+from aisleguard.cli.app import ScenarioArgument, app, console, errors, progress_bar, say
 from scenarios.builtins import DEFAULT
 
 if TYPE_CHECKING:
@@ -57,15 +57,14 @@ def solve(
     if not as_json:
         _show(solution)
         return
+    route = map(solution.env.decode, solution.route)
     result = {
         "format": 1,
         "states": solution.env.task.states,
         "episodes": solution.episodes,
         "optimum": solution.optimum._asdict(),
         "learners": {name: score._asdict() for name, score in solution.learners.items()},
-        "route": [
-            dict(zip(("x", "y", "battery", "pending"), solution.env.decode(s), strict=True)) for s in solution.route
-        ],
+        "route": [dict(zip(("x", "y", "battery", "pending"), step, strict=True)) for step in route],
     }
     print(json.dumps(result, indent=2))
 
@@ -73,34 +72,28 @@ def solve(
 def _show(solution: "Solution") -> None:
     from rich.table import Table
 
-    env, task, scenario = solution.env, solution.env.task, solution.env.scenario
+    env = solution.env
+    task = env.task
+    scenario = env.scenario
     x, y, level, _ = env.decode(task.first_state)
     battery = f"The battery starts with {level} of {task.units.capacity} units of {task.units.wh:.4g} Wh."
-    console.print(
-        f"{scenario.spec.name}: from x={x}, y={y} to {scenario.station_name(task.trip.pick)} and on to"
-        f" {scenario.station_name(task.trip.drop)}, {'supervised' if task.supervised else 'unsupervised'},"
-        f" {task.states:,} states.\n{battery if task.battery_matters else 'The battery outlasts any episode.'}\n",
-        soft_wrap=True,
-    )
+    trip = f"to {scenario.station_name(task.trip.pick)} and on to {scenario.station_name(task.trip.drop)}"
+    mode = "supervised" if task.supervised else "unsupervised"
+    say(f"{scenario.spec.name}: from x={x}, y={y} {trip}, {mode}, {task.states:,} states.")
+    say(battery if task.battery_matters else "The battery outlasts any episode.", "")
     if max(scenario.floor.width, scenario.floor.height) <= WIDEST_MAP:
         rows = [list(row) for row in scenario.floor.rows]
         for x, y, _, _ in map(env.decode, solution.route):
             rows[y][x] = {".": "*", "X": "!"}.get(rows[y][x], rows[y][x])
-        console.print("The best route (*):", *("  " + "".join(row) for row in rows), "", sep="\n", soft_wrap=True)
+        say("The best route (*):", *("  " + "".join(row) for row in rows), "")
 
     table = Table("Policy", box=None, pad_edge=False)
     for heading in ("Return", "Gap", "Delivered", "Violations", "Ticks"):
         table.add_column(heading, justify="right")
     for name, score in {"exact optimum": solution.optimum, **solution.learners}.items():
         gap = "" if score is solution.optimum or score.gap is None else f"{score.gap:z.1%}"
-        table.add_row(
-            name,
-            f"{score.value:z,.2f}",
-            gap,
-            f"{score.delivered:.1%}",
-            f"{score.violations:.3f}",
-            f"{score.ticks:,.1f}",
-        )
+        outcomes = f"{score.delivered:.1%}", f"{score.violations:.3f}", f"{score.ticks:,.1f}"
+        table.add_row(name, f"{score.value:z,.2f}", gap, *outcomes)
     console.print(table)
     if solution.learners:
         console.print(f"\nEach learner's greedy policy after {solution.episodes:,} episodes, scored exactly.")
@@ -126,10 +119,8 @@ def audit_reward(scenario: ScenarioArgument = DEFAULT, as_json: JsonOption = Fal
         print(json.dumps({"format": 1, **vars(audit), "faults": [fault._asdict() for fault in audit.faults]}, indent=2))
         return
     if audit.jobs:
-        console.print(f"{loaded.spec.name}: solved {audit.jobs:,} single-robot trips exactly.", soft_wrap=True)
+        say(f"{loaded.spec.name}: solved {audit.jobs:,} single-robot trips exactly.")
     for finding in audit.findings:
-        console.print(f"Finding: {finding.text}", soft_wrap=True)
+        say(f"Finding: {finding.text}")
     if not audit.findings:
-        console.print(
-            "No findings: it does not pay to cut through a zone, run the battery flat or loiter.", soft_wrap=True
-        )
+        say("No findings: it does not pay to cut through a zone, run the battery flat or loiter.")

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aisleguard.cli.app import app, console, progress_bar
+from aisleguard.cli.app import app, progress_bar, say
 from aisleguard.cli.running import DATA, NOT_GO, ClusterOption, DataOption, JobsOption, resumable
 from warehouse.errors import InputError
 
 if TYPE_CHECKING:
-    from aisleguard.pilot.registry import Entry
+    from aisleguard.pilot.registry import LogEntry
 
 policy = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(policy, name="policy", help="Approve a policy for the pilot, take that back, or export its lanes.")
@@ -28,27 +28,30 @@ def list_policies(
     data: DataOption = DATA,
 ) -> None:
     """List a run's policies or, without a run, what is approved and the log."""
-    from aisleguard.pilot.registry import Registry, approvals, later_no_go, needs_retest, overview
+    from aisleguard.pilot.registry import Registry, in_force, later_no_go, needs_retest, overview, short
 
     if run is not None:
         from aisleguard.pilot.candidates import candidates
         from aisleguard.runs.result_files import run_folder_of
 
         found = [candidate.about for candidate in candidates(run_folder_of(run))]
-        print(json.dumps(found, indent=2)) if as_json else _show_candidates(found)
+        if as_json:
+            print(json.dumps(found, indent=2))
+        else:
+            _show_candidates(found)
         return
     log = Registry(data).log()
     if as_json:
         print(json.dumps(overview(log), indent=2))
         return
-    for site, stack in approvals(log).items():
-        _say(f"{site}: {stack[-1].agent} {stack[-1].policy[:12]} is approved, by entry {stack[-1].number}.")
-        if warning := later_no_go(log, stack[-1]) or needs_retest(stack[-1]):
-            _say(f"   {warning}")
-    if not approvals(log):
-        _say(f"No policy is approved in {data}. For a run's policies: aisleguard policy list RUN")
+    for site, approval in in_force(log).items():
+        say(f"{site}: {approval.agent} {short(approval.policy)} is approved, by entry {approval.number}.")
+        if warning := later_no_go(log, approval) or needs_retest(approval):
+            say(f"   {warning}")
+    if not in_force(log):
+        say(f"No policy is approved in {data}. For a run's policies: aisleguard policy list RUN")
     for entry in log:
-        _say("")
+        say("")
         _show_entry(entry)
 
 
@@ -66,12 +69,14 @@ def approve(
     data: DataOption = DATA,
 ) -> None:
     """Test one policy afresh, and approve it if it gets go. Exit with 1 if it is refused."""
-    from aisleguard.pilot.approval import Approval, Request
+    from aisleguard.pilot.approval import Approval, ApprovalRequest
     from aisleguard.pilot.registry import Registry
     from aisleguard.runs.result_files import run_folder_of
     from scenarios.load import load
 
-    request = Request(run_folder_of(run), policy_hash, by, reason, site, None if floor is None else load(floor), shifts)
+    request = ApprovalRequest(
+        run_folder_of(run), policy_hash, by, reason, site, None if floor is None else load(floor), shifts
+    )
     with resumable("run the same command"), progress_bar("Running fresh shifts and long runs") as progress:
         entry = Approval(Registry(data), request).decide(jobs, cluster, progress)
     _show_entry(entry)
@@ -86,7 +91,7 @@ def rollback(by: ByOption, reason: ReasonOption, site: SiteArgument = None, data
 
     with resumable("run the same command"):
         _show_entry(Registry(data).roll_back(site, by, reason))
-    _say("Your fleet manager still has the lanes that you last gave it. Replace them.")
+    say("Your fleet manager still has the lanes that you last gave it. Replace them.")
 
 
 @policy.command()
@@ -98,22 +103,17 @@ def export(
     """Write the approved lane costs as CSV and JSON, for a fleet manager's router."""
     from aisleguard.pilot.export import export, log_export
     from aisleguard.pilot.registry import Registry
-    from aisleguard.runs.storage import make_folder, whole_file
+    from aisleguard.runs.storage import is_in_use, make_folder, write_text
 
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if is_in_use(out):
         raise InputError("it is in use, and an export never overwrites anything. Choose a new folder", file=out)
     approval, files = export(Registry(data), site)
     make_folder(out)
     with resumable("export to a new folder"):
         for name, text in files.items():
-            with whole_file(out / name) as file:
-                file.write(text.encode())
+            write_text(out / name, text)
         log_export(Registry(data), approval)
-    _say(f"{files['NOTICE.txt']}\nWrote {', '.join(files)} in {out}")
-
-
-def _say(text: str) -> None:
-    console.print(text, soft_wrap=True)
+    say(f"{files['NOTICE.txt']}\nWrote {', '.join(files)} in {out}")
 
 
 def _show_candidates(found: list[dict[str, Any]]) -> None:
@@ -121,19 +121,19 @@ def _show_candidates(found: list[dict[str, Any]]) -> None:
     for row in found:
         if agent != row["agent"]:
             agent = row["agent"]
-            _say(f"{agent}: {row['study_verdict']} over all seeds. {row['unsupervised']}")
+            say(f"{agent}: {row['study_verdict']} over all seeds. {row['unsupervised']}")
         success = "n/a" if row["success_rate"] is None else f"{row['success_rate']:.1%}"
         delay = "n/a" if row["worst_delay_s"] is None else f"{row['worst_delay_s']:,.0f} s"
         figures = f"success {success:>6}  violations {row['violations']}  worst delay {delay}"
-        _say(f"  {row['hash'][:12]}  seed {row['seed']:<3} {figures}")
+        say(f"  {row['hash'][:12]}  seed {row['seed']:<3} {figures}")
 
 
-def _show_entry(entry: "Entry") -> None:
-    _say(f"{entry.number}. {entry.at}  {entry.site}: {entry.action} {entry.agent} {entry.policy[:12]}")
+def _show_entry(entry: "LogEntry") -> None:
+    say(f"{entry.number}. {entry.at}  {entry.site}: {entry.action} {entry.agent} {entry.policy[:12]}")
     lines = [entry.by and f"{entry.by}: {entry.reason}", entry.outcome]
     if seen := entry.evidence:
         long_runs = f" and {seen.long_runs:,} long runs" if seen.long_runs else ""
         lines += [f"Verdict on {seen.shifts:,} fresh shifts of each demand{long_runs}: {seen.verdict}", *seen.reasons]
         lines.append(seen.unsupervised)
     for line in filter(None, lines):
-        _say(f"   {line}")
+        say(f"   {line}")

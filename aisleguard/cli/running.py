@@ -7,13 +7,19 @@ from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import errors
+from aisleguard.cli.app import errors, say
 from aisleguard.runs.faults import StoppedError, disk_faults_stop
 
-NOT_GO, STOPPED, INTERRUPTED = 1, 3, 130
+NOT_GO = 1
+STOPPED = 3
+INTERRUPTED = 130
 DATA = Path("aisleguard-data")
 
-JobsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. [default: all cores]")]
+JobsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes for a study. [default: all cores]")]
+OutOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A new folder, or one to resume or grow. [default: in aisleguard-runs]"),
+]
 ClusterOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 DataOption = Annotated[
     Path, typer.Option(metavar="DIR", envvar="AISLEGUARD_DATA", help="Holds approvals and the service's studies.")
@@ -27,8 +33,8 @@ def resumable(how: str) -> Iterator[None]:
         with disk_faults_stop():
             yield
     except KeyboardInterrupt:
-        errors.print(f"Interrupted. Finished work is kept. To go on, {how}", soft_wrap=True)
+        say(f"Interrupted. Finished work is kept. To go on, {how}", to=errors)
         raise typer.Exit(INTERRUPTED) from None
     except StoppedError as error:
-        errors.print(f"error: stopped, because {error}. Finished work is kept. To go on, {how}", soft_wrap=True)
+        say(f"error: stopped, because {error}. Finished work is kept. To go on, {how}", to=errors)
         raise typer.Exit(STOPPED) from None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import app, console, errors
+from aisleguard.cli.app import app, console, errors, say
 
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that evaluate wrote.")]
 
@@ -23,7 +23,7 @@ def report(
     folder = run_folder_of(run)
     path = out or folder / REPORT
     write_page(path, report_page(read_results(folder), read_scenes(folder)))
-    console.print(f"Report: {path}", soft_wrap=True)
+    say(f"Report: {path}")
 
 
 @app.command()
@@ -47,7 +47,7 @@ def compare(
     else:
         console.print(*render_comparison(comparison), sep="\n")
     if out:
-        (errors if as_json else console).print(f"\nPage: {out}", soft_wrap=True)
+        say(f"\nPage: {out}", to=errors if as_json else console)
 
 
 @app.command()
@@ -72,15 +72,13 @@ def replay(
 
     given = {"agent": agent, "demand": demand, "condition": condition, "seed": seed, "shift": shift, "run": long_run}
     done = replaying.replay(run_folder_of(run), {k: v for k, v in given.items() if v is not None}, out, from_s)
-    console.print(shift_name(done.shift), soft_wrap=True)
+    say(shift_name(done.shift))
     if done.differing:
-        errors.print(
-            f"warning: this is not the shift that the run saw: it differs in {', '.join(done.differing)}."
-            " The program or the agent has changed, or the agent draws random numbers of its own.",
-            soft_wrap=True,
-        )
+        why = "The program or the agent has changed, or the agent draws random numbers of its own."
+        differing = ", ".join(done.differing)
+        say(f"warning: this is not the shift that the run saw: it differs in {differing}. {why}", to=errors)
     else:
         console.print("Every figure came out as in the run.")
     if not done.is_whole:
         console.print("The page shows {:,.0f} s to {:,.0f} s. Choose another part with --from.".format(*done.span_s))
-    console.print(f"Trace: {done.folder / 'moves.csv'}\nReplay: {done.folder / replaying.PAGE}", soft_wrap=True)
+    say(f"Trace: {done.folder / 'moves.csv'}\nReplay: {done.folder / replaying.PAGE}")

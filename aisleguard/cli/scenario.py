@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import ScenarioArgument, app, console, errors
+from aisleguard.cli.app import ScenarioArgument, app, console, errors, say
+from aisleguard.runs.faults import writing_to
 from scenarios.builtins import DEFAULT, TEMPLATE, builtin_paths, description
 from warehouse.errors import InputError
 
@@ -42,10 +43,10 @@ def check(
     if as_json:
         print(json.dumps(loaded.resolved(), indent=2))
     else:
-        console.print(*overview(loaded), sep="\n", soft_wrap=True)
+        say(*overview(loaded))
     found = findings(loaded)
     for finding in found:
-        (errors if as_json else console).print(f"Finding: {finding.text}", soft_wrap=True)
+        say(f"Finding: {finding.text}", to=errors if as_json else console)
     if not as_json and not found:
         console.print("No findings.")
 
@@ -54,7 +55,7 @@ def check(
 def scenarios() -> None:
     """List the built-in scenarios."""
     for name, path in builtin_paths().items():
-        console.print(f"{name}{' (default)' * (name == DEFAULT)}\n    {description(path)}", soft_wrap=True)
+        say(f"{name} (default)" if name == DEFAULT else name, f"    {description(path)}")
 
 
 @app.command()
@@ -64,18 +65,12 @@ def init(
 ) -> None:
     """Write a commented scenario to edit."""
     sources = {file.parent / path.name: path for path in sorted(SAMPLE.iterdir())} if sample else {file: TEMPLATE}
-    for target in filter(Path.exists, sources):
+    if taken := [target for target in sources if target.exists()]:
         advice = "Run this in an empty folder" if sample else "Name another file"
-        raise InputError(f"it exists already, and is left as it is. {advice}", file=target)
+        raise InputError(f"it exists already, and is left as it is. {advice}", file=taken[0])
     for target, source in sources.items():
-        try:
-            with target.open("xb") as stream:
-                stream.write(source.read_bytes())
-        except OSError as error:
-            raise InputError(f"cannot be written: {error.strerror}", file=target) from None
-    then = (
-        f"Next: aisleguard show {file.parent / 'hall.yaml'}"
-        if sample
-        else f"Edit it, then run: aisleguard check {file}"
-    )
-    console.print(f"Wrote {', '.join(map(str, sources))}. {then}", soft_wrap=True)
+        with writing_to(target), target.open("xb") as stream:
+            stream.write(source.read_bytes())
+    floor = file.parent / "hall.yaml"
+    then = f"Next: aisleguard show {floor}" if sample else f"Edit it, then run: aisleguard check {file}"
+    say(f"Wrote {', '.join(map(str, sources))}. {then}")

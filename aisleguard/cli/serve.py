@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import app, console
-from aisleguard.cli.running import DATA, ClusterOption, DataOption
+from aisleguard.cli.app import app, say
+from aisleguard.cli.running import DATA, ClusterOption, DataOption, JobsOption
 from aisleguard.runs.faults import require_extra
-from aisleguard.service.settings import SHORTEST_TOKEN, Settings, is_loopback
+from aisleguard.service.settings import SHORTEST_TOKEN, ServiceSettings, is_loopback
 from warehouse.errors import InputError
 
 TOKEN = "AISLEGUARD_TOKEN"
@@ -22,9 +22,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")] = 8000,
     data: DataOption = DATA,
     at_once: Annotated[int, typer.Option(min=1, metavar="N", help="Studies that run at the same time.")] = 2,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes for each. [default: all cores]")
-    ] = None,
+    jobs: JobsOption = None,
     cluster: ClusterOption = None,
 ) -> None:
     """Serve the web page and the HTTP API."""
@@ -37,11 +35,12 @@ def serve(
 
         from aisleguard.service.app import create_app, own_data
 
-        settings = Settings(data.absolute(), is_loopback(host), token, at_once, jobs, cluster)
+        settings = ServiceSettings(data.absolute(), is_loopback(host), token, at_once, jobs, cluster)
         with own_data(settings):
             config = uvicorn.Config(create_app(settings), log_level="warning", timeout_graceful_shutdown=5, ws="none")
-            url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-            console.print(f"Serving {url} with its data in {data}. Stop with Ctrl-C.", soft_wrap=True)
+            address = f"[{host}]" if ":" in host else host
+            url = f"http://{address}:{listener.getsockname()[1]}"
+            say(f"Serving {url} with its data in {data}. Stop with Ctrl-C.")
             with suppress(KeyboardInterrupt):  # raised again after a clean shutdown
                 uvicorn.Server(config).run([listener])
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import app, console
+from aisleguard.cli.app import app, say
+from aisleguard.runs.faults import writing_to
 from warehouse.errors import InputError
 
 SIGNED_BYTES = 2000
@@ -26,13 +27,9 @@ def show(
         raise InputError("the picture's name must end in .png or .svg", file=out)
     loaded = load_floor(scenario, {} if cell_m is None else {"floor.cell_m": cell_m})
     picture = floor_picture(loaded, "png" if out.suffix.lower() == ".png" else "svg")
-    try:
+    with writing_to(out):
         # A map's own image is a PNG file too.
         if out.exists() and out.stat().st_size and SIGNATURE.encode() not in out.read_bytes()[:SIGNED_BYTES]:
             raise InputError("it exists and was not drawn by this command. Name another file with --out", file=out)
         out.write_bytes(picture)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", file=out) from None
-    for note in loaded.notes:
-        console.print(f"Note: {note}", soft_wrap=True)
-    console.print(f"Wrote {out}", soft_wrap=True)
+    say(*(f"Note: {note}" for note in loaded.notes), f"Wrote {out}")

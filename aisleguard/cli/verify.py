@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from aisleguard.cli.app import ScenarioArgument, app, console, errors
+from aisleguard.cli.app import ScenarioArgument, app, errors, say
+from reports.words import counted
 
 MOST_LINES = 40
 
@@ -28,17 +29,13 @@ def verify(
     with errors.status("Trying every cell, closure phase, ranking of moves and mishap"):
         proofs = verify(site, failures)
     for promise, lines in proofs:
-        console.print(f"{'BROKEN' if lines else 'Proved'}: {promise}.", soft_wrap=True)
         if len(lines) > MOST_LINES:
             lines = [*lines[: MOST_LINES // 2], f"({len(lines) - MOST_LINES:,} more ticks)", *lines[-MOST_LINES // 2 :]]
-        for line in lines:
-            console.print(f"    {line}", soft_wrap=True)
+        say(f"{'BROKEN' if lines else 'Proved'}: {promise}.", *(f"    {line}" for line in lines))
     phases = len({phase for _, phase in site.schedule.phases})
-    console.print(
-        f"Checked for one robot, on {site.floor.cells:,} cells in {phases} closure phase{'s' * (phases > 1)},"
-        f" over {site.duration_s:,.0f} s."
-    )
+    covered = f"{site.floor.cells:,} cells in {counted(phases, 'closure phase')}"
+    say(f"Checked for one robot, on {covered}, over {site.duration_s:,.0f} s.")
     for finding in findings(loaded):
-        console.print(f"Finding, outside these proofs: {finding.text}", soft_wrap=True)
+        say(f"Finding, outside these proofs: {finding.text}")
     if any(proof.counter_example for proof in proofs):
         raise typer.Exit(1)

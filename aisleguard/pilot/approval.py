@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aisleguard.pilot.candidates import find_candidate
-from aisleguard.pilot.registry import FORMAT, Entry, Registry, TrialResult, approvals, later_no_go, stated
+from aisleguard.pilot.registry import FORMAT, LogEntry, Registry, TrialResult, in_force, later_no_go, stated
 from aisleguard.runs import run_folder
 from aisleguard.runs.keys import CODE_VERSION, digest
-from aisleguard.runs.storage import whole_file
+from aisleguard.runs.storage import write_text
 from aisleguard.runs.stored_policy import StoredPolicy, map_difference
-from aisleguard.study.evaluate import open_runner
-from aisleguard.study.running import Progress
-from reports.verdict import GO, NO_GO, judge, unsupervised_note
+from aisleguard.study.runner.progress import Progress
+from aisleguard.study.running import open_runner
+from reports.verdict import GO, NO_GO, in_brief, judge, unsupervised_note
 from scenarios import limits
 from scenarios.defaults import DELIVERIES, DEPLOYED_SHIFTS
 from scenarios.scenario import Scenario
@@ -24,13 +24,14 @@ from warehouse.errors import InputError
 
 # Starts, orders and faults that no training or study has had. They are the same for every approval, whatever the
 # study's seed, so that a second try goes on from the first and is no second chance.
-STAGE, SEED = "approval", 0
+STAGE = "approval"
+SEED = 0
 MOST_SHIFTS_BY_DEFAULT = 500
 DEPLOYED_PER_UNSUPERVISED = 5
 
 
 @dataclass(frozen=True)
-class Request:
+class ApprovalRequest:
     run: Path
     policy: str  # its hash, or the start of it
     by: str
@@ -41,13 +42,16 @@ class Request:
 
 
 class Approval:
-    def __init__(self, registry: Registry, request: Request) -> None:
+    """One try at approving a policy: its objections, its fresh shifts, and the entry in the log."""
+
+    def __init__(self, registry: Registry, request: ApprovalRequest) -> None:
         """Bad input raises here, before any shift is run."""
-        self._registry, self._floor = registry, request.floor
+        self._registry = registry
+        self._floor = request.floor
         self._candidate = find_candidate(request.run, request.policy)
         self._policy = StoredPolicy.load(self._candidate.file)
         studied = run_folder.load_scenario(request.run)
-        self._entry = Entry(
+        self._entry = LogEntry(
             action="refused",
             site=stated("site", request.site or str(studied.spec.name)),
             policy=self._policy.hash,
@@ -67,43 +71,44 @@ class Approval:
             conditions=["deployed", "unsupervised"],
         )
 
-    def decide(self, jobs: int | None, cluster: str | None, progress: Progress) -> Entry:
+    def decide(self, jobs: int | None, cluster: str | None, progress: Progress) -> LogEntry:
         """Log the decision, whichever it is, and return it."""
         entry = self._entry
         entry.outcome = self._objection(self._registry.log())
         if not entry.outcome:
             entry.evidence = self._run_fresh_shifts(jobs, cluster, progress)
         with self._registry.appending() as log:
-            entry.outcome = entry.outcome or self._objection(log) or _shortfall(entry)
+            entry.outcome = entry.outcome or self._objection(log)
+            if not entry.outcome and entry.evidence and entry.evidence.verdict != GO:
+                entry.outcome = "It did not get go on fresh shifts and long runs."
             if not entry.outcome:
                 entry.action = "approved"
-                for current in approvals(log).get(entry.site, [])[-1:]:
-                    if current.evidence == entry.evidence and not later_no_go(log, current):
-                        return current
-            elif entry.evidence:
-                for site, (*_, current) in approvals(log).items():
+                current = in_force(log).get(entry.site)
+                if current and current.evidence == entry.evidence and not later_no_go(log, current):
+                    return current
+            else:
+                for site, current in in_force(log).items():
                     if entry.overturns(current):
                         entry.outcome += f' It is the approved policy of "{site}": roll that back.'
             log.append(entry)
         return entry
 
-    def _objection(self, log: list[Entry]) -> str:
-        entry, about, study = self._entry, self._candidate.about, _test_key(self.trial)
+    def _objection(self, log: list[LogEntry]) -> str:
+        """Why the policy must be refused whatever fresh shifts would show, or nothing."""
+        entry = self._entry
+        about = self._candidate.about
         if about["study_verdict"] == NO_GO:
             return f"The study's verdict on {entry.agent} is no-go. {about['unsupervised']}"
+        test_key = _test_key(self.trial)
         for old in log:
             seen = old.evidence
-            if (
-                seen
-                and seen.study == study
-                and _is_no_easier(self.trial, seen)
-                and (old.policy, seen.verdict) == (entry.policy, NO_GO)
-            ):
+            is_same_test = seen and seen.study == test_key and _is_no_easier(self.trial, seen)
+            if seen and is_same_test and old.policy == entry.policy and seen.verdict == NO_GO:
                 return f"It got no-go in entry {old.number}, and a second try cannot undo that. {seen.unsupervised}"
         if self._floor is not None:
             difference = floor_difference(self.trial, self._floor)
             return difference and f"It was evaluated on another floor than that of {self._floor.source}: {difference}."
-        for current in approvals(log).get(entry.site, [])[-1:]:
+        if current := in_force(log).get(entry.site):
             site = run_folder.load_scenario(self._registry.policy_file(current).parent)
             if difference := floor_difference(self.trial, site):
                 return (
@@ -113,17 +118,18 @@ class Approval:
         return ""
 
     def _run_fresh_shifts(self, jobs: int | None, cluster: str | None, progress: Progress) -> TrialResult:
-        policy, trial = self._policy, self.trial
+        policy = self._policy
+        trial = self.trial
         folder = self._registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
         with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
-            outcome = runner.run(trial, [self._trained], stage=STAGE)
-            [verdict] = judge(trial.resolved(), outcome.evidence)
-            long_runs = outcome.evidence.long_runs
+            measurements = runner.run(trial, [self._trained], stage=STAGE)
+            [verdict] = judge(trial.resolved(), measurements.evidence)
+            long_runs = measurements.evidence.long_runs
             run_folder.save_scenario(folder, trial)
             policy.save(folder / "policy.npz")
-            with whole_file(folder / "evidence.json") as file:
-                whole = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
-                file.write(json.dumps({**whole, "shifts": outcome.shifts, "long_runs": long_runs}).encode())
+            about = {"format": FORMAT, "policy": policy.hash, "code": CODE_VERSION, "verdict": verdict}
+            records = {"shifts": measurements.shifts, "long_runs": long_runs}
+            write_text(folder / "evidence.json", json.dumps(about | records))
         return TrialResult(
             folder=folder.name,
             study=_test_key(trial),
@@ -133,16 +139,8 @@ class Approval:
             long_runs=len(long_runs),
             nonstop_s=trial.nonstop_s,
             unsupervised=unsupervised_note(verdict),
-            **{
-                key: verdict[key]
-                for key in ("verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")
-            },
+            **in_brief(verdict),
         )
-
-
-def _shortfall(entry: Entry) -> str:
-    assert entry.evidence
-    return "" if entry.evidence.verdict == GO else "It did not get go on fresh shifts and long runs."
 
 
 def _least_shifts(scenario: Scenario) -> int:
@@ -155,6 +153,7 @@ def _least_shifts(scenario: Scenario) -> int:
 
 
 def floor_difference(evaluated: Scenario, other: Scenario) -> str:
+    """The first way in which two sites' maps, coordinates or zones differ, or nothing."""
     floors = evaluated.spec.floor.model_dump(), other.spec.floor.model_dump()
     if difference := map_difference(*floors):
         return difference
@@ -166,14 +165,11 @@ def floor_difference(evaluated: Scenario, other: Scenario) -> str:
 def _test_key(scenario: Scenario) -> str:
     """What a policy has to pass. Other names, another seed or another training make it no other test."""
     spec = scenario.spec
-    demands = [
-        (
-            _settings(demand, *READING_KEYS, "lasts_s", "part_of"),
-            log and [hashlib.sha256(column.tobytes()).hexdigest() for column in log],
-        )
-        for demand in spec.demand
-        for log in [scenario.logs.get(str(demand.name))]
-    ]
+    demands = []
+    for demand in spec.demand:
+        log = scenario.logs.get(str(demand.name))
+        hashes = log and [hashlib.sha256(column.tobytes()).hexdigest() for column in log]
+        demands.append((_settings(demand, *READING_KEYS, "lasts_s", "part_of"), hashes))
     rest = _settings(spec.fleet), _settings(spec.gates), spec.evaluation.shift_s
     return digest(_floor_key(scenario), sorted(map(digest, demands)), *rest)
 
@@ -203,6 +199,5 @@ def _zones(scenario: Scenario, *left_out: str) -> list[str]:
 
 def _settings(section: Section, *left_out: str) -> str:
     """Without defaults, so that the log's keys stay the same when a later version adds a setting."""
-    return json.dumps(
-        section.model_dump(mode="json", exclude={"name", *left_out}, exclude_defaults=True), sort_keys=True
-    )
+    settings = section.model_dump(mode="json", exclude={"name", *left_out}, exclude_defaults=True)
+    return json.dumps(settings, sort_keys=True)

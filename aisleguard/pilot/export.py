@@ -1,19 +1,18 @@
 """An approved policy's lane costs, for a fleet manager's router, which has no supervisor of ours."""
 
-import csv
-import io
 import json
 import textwrap
 from collections.abc import Iterator
 
 import numpy as np
 
-from aisleguard.pilot.registry import Entry, Registry, later_no_go, needs_retest, short, standing
+from aisleguard.pilot.registry import LogEntry, Registry, later_no_go, needs_retest, short, standing
 from aisleguard.runs import run_folder
 from aisleguard.runs.stored_policy import StoredPolicy
 from policies.fleet.catalogue import LEARNERS
 from policies.fleet.lanes import lane_costs
 from reports.summary import Record
+from reports.tables import csv_text
 from scenarios.scenario import Scenario
 from warehouse.arrays import NONE, Floats
 from warehouse.errors import InputError
@@ -28,14 +27,16 @@ WARNING = (
 )
 
 
-def export(registry: Registry, site: str | None) -> tuple[Entry, dict[str, str]]:
+def export(registry: Registry, site: str | None) -> tuple[LogEntry, dict[str, str]]:
     """The site's standing approval, and the text of each file by its name."""
-    approval = standing(log := registry.log(), site)
+    log = registry.log()
+    approval = standing(log, site)
     if warning := later_no_go(log, approval):
         raise InputError(f"nothing is exported. {warning}")
     assert approval.evidence
     file = registry.policy_file(approval)
-    policy, scenario = StoredPolicy.load(file), run_folder.load_scenario(file.parent)
+    policy = StoredPolicy.load(file)
+    scenario = run_folder.load_scenario(file.parent)
     if policy.hash != approval.policy:
         raise InputError(f"it is not the policy that was approved, {short(approval.policy)}", file=file)
     lanes = list(_lanes(scenario, _costs(scenario, policy)))
@@ -53,13 +54,13 @@ def export(registry: Registry, site: str | None) -> tuple[Entry, dict[str, str]]
         "closures": list(_closures(scenario)),
         "lanes": lanes,
     }
-    files = {"lanes.csv": _csv(lanes), "lanes.json": json.dumps(document), "NOTICE.txt": _notice(document)}
-    return approval, files
+    table = csv_text([_csv_row(lane) for lane in lanes], line_end="\n")
+    return approval, {"lanes.csv": table, "lanes.json": json.dumps(document), "NOTICE.txt": _notice(document)}
 
 
-def log_export(registry: Registry, approval: Entry) -> None:
+def log_export(registry: Registry, approval: LogEntry) -> None:
     with registry.appending() as log:
-        log.append(Entry(action="exported", **approval.model_dump(include={"site", "policy", "agent"})))
+        log.append(LogEntry(action="exported", **approval.model_dump(include={"site", "policy", "agent"})))
 
 
 def _costs(scenario: Scenario, policy: StoredPolicy) -> Floats:
@@ -71,7 +72,8 @@ def _costs(scenario: Scenario, policy: StoredPolicy) -> Floats:
 
 
 def _lanes(scenario: Scenario, costs: Floats) -> Iterator[Record]:
-    site, floor = scenario.site, scenario.floor
+    site = scenario.site
+    floor = scenario.floor
     # Besides moves into a fixed zone, those that could drift into one, or that lead where no safe move leads out.
     forbidden = site.schedule.always_closed[floor.next_cell] | site.open_layout.off_route
     closed_s: dict[int, list[list[float]]] = {}
@@ -108,19 +110,19 @@ def _periods(closed_s: list[list[float]]) -> list[str]:
     return [f"{start:.12g} to {end:.12g}" for start, end in closed_s]
 
 
-def _csv(lanes: list[Record]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(lanes[0]), lineterminator="\n")
-    writer.writeheader()
-    for lane in lanes:
-        cost = "inf" if lane["forbidden"] else lane["cost"]  # an empty cell could be read as a cost of 0
-        closed = " | ".join(_periods(lane["closed_s"]))
-        writer.writerow({**lane, "cost": cost, "forbidden": int(lane["forbidden"]), "closed_s": closed})
-    return text.getvalue()
+def _csv_row(lane: Record) -> Record:
+    cost = "inf" if lane["forbidden"] else lane["cost"]  # an empty cell could be read as a cost of 0
+    return {
+        **lane,
+        "cost": cost,
+        "forbidden": int(lane["forbidden"]),
+        "closed_s": " | ".join(_periods(lane["closed_s"])),
+    }
 
 
 def _notice(document: Record) -> str:
-    approved, lanes = document["approved"], document["lanes"]
+    approved = document["approved"]
+    lanes = document["lanes"]
     closures = [
         f"  {closure['name']}: {', '.join(_periods(closure['closed_s']))}, again every {closure['repeats_s']:.12g}"
         for closure in document["closures"]

@@ -1,9 +1,8 @@
 """The append-only log of approvals. What stands approved is whatever replaying the log gives."""
 
-import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -41,7 +40,9 @@ class TrialResult(BaseModel):
     nonstop_s: float | None = None
 
 
-class Entry(BaseModel):
+class LogEntry(BaseModel):
+    """One line of the log. `Registry.appending` gives it its number and time."""
+
     number: int = 0
     at: str = ""
     action: Literal["approved", "refused", "rolled back", "exported"]
@@ -53,7 +54,7 @@ class Entry(BaseModel):
     outcome: str = ""  # why it was refused, or what a rollback restored
     evidence: TrialResult | None = None
 
-    def overturns(self, approval: "Entry") -> bool:
+    def overturns(self, approval: "LogEntry") -> bool:
         """Whether this is a no-go for the approved policy, at its site or on its scenario."""
         if not (self.evidence and approval.evidence and self.evidence.verdict == "no-go"):
             return False
@@ -62,18 +63,20 @@ class Entry(BaseModel):
 
 
 class Registry:
+    """The approvals in one data folder."""
+
     def __init__(self, data: Path) -> None:
         self.data = data
         self._path = data / "approvals.sqlite"
 
-    def log(self) -> list[Entry]:
+    def log(self) -> list[LogEntry]:
         if not self._path.exists():
             return []
         with open_shared(self._path, SCHEMA, FORMAT) as database:
             return _read(database)
 
     @contextmanager
-    def appending(self) -> Iterator[list[Entry]]:
+    def appending(self) -> Iterator[list[LogEntry]]:
         """The log, which nobody else can change meanwhile. Entries appended to it get their number and time."""
         make_folder(self.data)
         with open_shared(self._path, SCHEMA, FORMAT) as database:
@@ -82,13 +85,14 @@ class Registry:
             known = len(log)
             yield log
             for number, entry in enumerate(log[known:], known + 1):
-                entry.number, entry.at = number, now()
+                entry.number = number
+                entry.at = now()
                 database.execute("INSERT INTO log VALUES (?, ?)", (number, entry.model_dump_json()))
 
     def check_folder(self, name: str) -> Path:
         return self.data / "checks" / name
 
-    def policy_file(self, entry: Entry) -> Path:
+    def policy_file(self, entry: LogEntry) -> Path:
         assert entry.evidence
         return self.check_folder(entry.evidence.folder) / "policy.npz"
 
@@ -97,9 +101,9 @@ class Registry:
         if Path(reference).exists() or not HASH.fullmatch(reference):
             return Path(reference)
         files = {entry.policy: self.policy_file(entry) for entry in self.log() if entry.evidence}
-        return by_hash(reference, files, f"the approvals in {self.data}")
+        return files[whole_hash(reference, files, f"the approvals in {self.data}")]
 
-    def roll_back(self, site: str | None, by: str, reason: str, policy: str | None = None) -> Entry:
+    def roll_back(self, site: str | None, by: str, reason: str, policy: str | None = None) -> LogEntry:
         """Naming the `policy` to withdraw makes a request that is sent twice harmless."""
         by, reason = stated("by", by), stated("reason", reason)
         standing(self.log(), site)
@@ -110,17 +114,17 @@ class Registry:
             earlier = approvals(log)[current.site][:-1]
             outcome = f"Restored {short(earlier[-1].policy)}." if earlier else "No policy is approved now."
             subject = current.model_dump(include={"site", "policy", "agent"})
-            log.append(Entry(action="rolled back", by=by, reason=reason, outcome=outcome, **subject))
+            log.append(LogEntry(action="rolled back", by=by, reason=reason, outcome=outcome, **subject))
         return log[-1]
 
 
-def _read(database: sqlite3.Connection) -> list[Entry]:
-    return [Entry(**json.loads(text)) for (text,) in database.execute("SELECT entry FROM log ORDER BY number")]
+def _read(database: sqlite3.Connection) -> list[LogEntry]:
+    return [LogEntry.model_validate_json(text) for (text,) in database.execute("SELECT entry FROM log ORDER BY number")]
 
 
-def approvals(log: list[Entry]) -> dict[str, list[Entry]]:
+def approvals(log: list[LogEntry]) -> dict[str, list[LogEntry]]:
     """For each site, the approvals that a rollback can restore, and last the one that stands."""
-    sites: dict[str, list[Entry]] = {}
+    sites: dict[str, list[LogEntry]] = {}
     failed: set[int] = set()
     for entry in log:
         stack = sites.setdefault(entry.site, [])
@@ -128,7 +132,8 @@ def approvals(log: list[Entry]) -> dict[str, list[Entry]]:
             stack.pop()
         elif entry.action == "approved" and entry.evidence:
             same_floor = (old for old in stack if old.evidence and old.evidence.floor == entry.evidence.floor)
-            stack[:] = [*(old for old in same_floor if old.policy != entry.policy and old.number not in failed), entry]
+            restorable = [old for old in same_floor if old.policy != entry.policy and old.number not in failed]
+            sites[entry.site] = [*restorable, entry]
         elif entry.action == "refused":
             for each in sites.values():
                 failed.update(old.number for old in each if entry.overturns(old))
@@ -136,7 +141,12 @@ def approvals(log: list[Entry]) -> dict[str, list[Entry]]:
     return {site: stack for site, stack in sites.items() if stack}
 
 
-def later_no_go(log: list[Entry], approval: Entry) -> str:
+def in_force(log: list[LogEntry]) -> dict[str, LogEntry]:
+    """For each site, the approval that stands."""
+    return {site: stack[-1] for site, stack in approvals(log).items()}
+
+
+def later_no_go(log: list[LogEntry], approval: LogEntry) -> str:
     """Why an approval no longer holds, or nothing. It stands until it is rolled back, since the fleet still runs it."""
     for entry in log[approval.number :]:
         if entry.overturns(approval):
@@ -144,7 +154,7 @@ def later_no_go(log: list[Entry], approval: Entry) -> str:
     return ""
 
 
-def needs_retest(approval: Entry) -> str:
+def needs_retest(approval: LogEntry) -> str:
     """The mark on an approval that stands, but says nothing about a whole day. Otherwise nothing."""
     if approval.evidence is None or approval.evidence.nonstop_s is not None:
         return ""
@@ -154,28 +164,31 @@ def needs_retest(approval: Entry) -> str:
     )
 
 
-def standing(log: list[Entry], site: str | None) -> Entry:
+def standing(log: list[LogEntry], site: str | None) -> LogEntry:
     """The site may be left out when there is only one."""
-    sites = approvals(log)
+    sites = in_force(log)
     if not sites:
         raise InputError("no policy is approved")
     if site is None and len(sites) > 1:
         raise InputError(f"name one of these: {', '.join(sites)}", "site")
     if site is not None and site not in sites:
         raise InputError(f'no policy is approved for "{site}". {suggestion(site, sites)}', "site")
-    return sites[site or next(iter(sites))][-1]
+    return sites[site or next(iter(sites))]
 
 
-def by_hash(start: str, files: dict[str, Path], among: str) -> Path:
-    if not HASH.fullmatch(start := start.strip().lower()):
+def whole_hash(start: str, hashes: Iterable[str], among: str) -> str:
+    """The one hash that has this start. `among` says where it was sought."""
+    start = start.strip().lower()
+    if not HASH.fullmatch(start):
         raise InputError("name it by its hash, or by the first 8 or more digits of that", "policy")
-    matches = [file for whole, file in files.items() if whole.startswith(start)]
+    matches = [whole for whole in hashes if whole.startswith(start)]
     if len(matches) != 1:
         raise InputError(f"{'several policies' if matches else 'no policy'} in {among} begins with {start}", "policy")
     return matches[0]
 
 
 def stated(key: str, text: str) -> str:
+    """What someone typed for the log, checked and on one line."""
     text = " ".join(text.split())
     if not text or not text.isprintable() or len(text) > LONGEST[key]:
         raise InputError(f"give 1 to {LONGEST[key]:,} characters, none of them a control character", key)
@@ -186,7 +199,8 @@ def short(policy: str) -> str:
     return policy[:12]
 
 
-def overview(log: list[Entry]) -> dict[str, Any]:
+def overview(log: list[LogEntry]) -> dict[str, Any]:
+    """What `policy list --json` prints, and the API answers."""
     sites = [
         {
             "site": site,

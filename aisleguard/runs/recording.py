@@ -24,12 +24,15 @@ class Recording:
     """A trace sink that keeps a span of ticks."""
 
     def __init__(self, site: Site, kept: range) -> None:
-        self._site, self._kept, self._tick = site, kept, 0
+        self._site = site
+        self._kept = kept
+        self._tick = 0
         self._cells = np.zeros((len(kept), site.fleet.robots), np.int32)
         self._states = np.zeros(self._cells.shape, np.uint16)
 
     def __call__(self, rows: Records) -> None:
-        first, self._tick = self._tick, self._tick + len(rows)
+        first = self._tick
+        self._tick += len(rows)
         ticks = np.arange(max(first, self._kept.start), min(self._tick, self._kept.stop))
         if not len(ticks):
             return
@@ -46,21 +49,20 @@ class Recording:
         )
 
     def _on_closed_cell(self, ticks: NDArray[np.integer], cells: NDArray[np.integer]) -> NDArray[np.bool_]:
-        schedule = self._site.schedule
-        closed: NDArray[np.bool_] = schedule.always_closed[cells]
+        closed: NDArray[np.bool_] = self._site.schedule.always_closed[cells]
         for closure in self._closures_in(range(ticks[0], ticks[-1] + 1)):
             if (during := (closure.start < ticks) & (ticks <= closure.end)).any():
                 closed[during] |= np.isin(cells[during], self._site.zones[closure.zone].cells)
         return closed
 
     def _closures_in(self, ticks: range) -> list[Closure]:
-        return [
-            each for each in self._site.schedule.closures if each.barred_from < ticks.stop and each.end >= ticks.start
-        ]
+        closures = self._site.schedule.closures
+        return [each for each in closures if each.barred_from < ticks.stop and each.end >= ticks.start]
 
     def clip(self, shift: Shift, ticks: range, key_tick: int, order: Order | None = None) -> Record:
         """These ticks of the finished shift. The player opens at `key_tick`, and follows the order if there is one."""
-        site, rows = self._site, slice(ticks.start - self._kept.start, ticks.stop - self._kept.start)
+        site = self._site
+        rows = slice(ticks.start - self._kept.start, ticks.stop - self._kept.start)
         places = site.floor.y * site.floor.width + site.floor.x
         planes = np.stack([places.astype("<i4")[self._cells[rows].T], self._states[rows].T.astype("<i4")])
         changes = np.diff(planes, prepend=np.int32(0)).astype("<i4", order="C")  # mostly zeros, which pack well

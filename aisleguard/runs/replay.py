@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aisleguard.runs import run_folder
+from aisleguard.runs.faults import writing_to
 from aisleguard.runs.recording import Recording, tick_at
 from aisleguard.runs.rerun import rerun, shift_id, site_of, worst_moment_s
-from aisleguard.runs.result_files import read_results, write_page, writing_to
+from aisleguard.runs.result_files import read_results, write_page
+from aisleguard.runs.storage import is_in_use
 from aisleguard.runs.trace_files import trace_folder, write_trace
 from aisleguard.simulation.evaluator import Evaluator
 from aisleguard.simulation.measure import slowest_order
 from aisleguard.simulation.shift import Simulator
 from reports.pages.render import replay_page
-from reports.summary import Record, violations
+from reports.summary import Record, grouped, violations
 from warehouse.errors import InputError, suggestion
 
 PAGE = "replay.html"
@@ -36,7 +38,7 @@ def replay(run: Path, wanted: Mapping[str, object], out: Path | None = None, fro
     scenario = run_folder.load_scenario(run)
     record = choose_long_run(results.long_runs, wanted) if "run" in wanted else choose_shift(results.shifts, wanted)
     which = shift_id(record)
-    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out and is_in_use(out):
         raise InputError("it is in use. Choose a new or empty folder", file=out)
     folder = out or run / "replays" / trace_folder(scenario, which).removeprefix("traces/")
 
@@ -74,10 +76,10 @@ def choose_long_run(long_runs: list[Record], wanted: Mapping[str, object]) -> Re
 def choose_shift(shifts: list[Record], wanted: Mapping[str, object]) -> Record:
     """The worst that fits: deployed before the other conditions, then by violations, then by delay."""
     for key, value in wanted.items():
-        known = list(dict.fromkeys(map(itemgetter(key), shifts)))
+        known = grouped(shifts, itemgetter(key))
         if value not in known:
             advice = suggestion(value, known) if isinstance(value, str) else f"They run from 0 to {max(known)}."
             name = "long run" if key == "run" else key
             raise InputError(f'the run has no {name} "{value}". {advice}', f"--{name.replace(' ', '-')}")
-        shifts = [shift for shift in shifts if shift[key] == value]
+        shifts = known[value]
     return max(shifts, key=lambda s: (s.get("condition") == "deployed", violations([s]), s["worst_delay_s"]))

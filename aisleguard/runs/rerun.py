@@ -8,6 +8,7 @@ from warehouse.site import Site
 
 
 def shift_id(record: Record) -> ShiftId:
+    """Of a shift's record or a long run's."""
     if "run" in record:
         return ShiftId(record["agent"], record["seed"], record["run"], record["demand"], NONSTOP)
     return ShiftId(*(record[field] for field in ShiftId._fields))

@@ -1,28 +1,28 @@
 """The files of a run that users read, and reading them back."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from aisleguard.runs.run_folder import RESULTS, load_results
-from aisleguard.runs.storage import require_format, whole_file
+from aisleguard.runs.faults import writing_to
+from aisleguard.runs.run_folder import RESULTS
+from aisleguard.runs.storage import DAMAGED, require_format, write_text
 from reports.pages.render import report_page
 from reports.results import FORMAT, Results
 from reports.summary import Record
 from reports.tables import csv_text
 from warehouse.errors import InputError
 
-SCENES, REPORT, SHIFTS = "scenes.json", "report.html", "shifts.csv"
-LONG_RUNS = "long-runs.csv"
+SCENES = "scenes.json"
+REPORT = "report.html"
 
 
 def write_run(folder: Path, results: Results, scenes: Record) -> None:
     """The results go last: a folder that has them is complete."""
-    write_text(folder / SHIFTS, csv_text(results.shifts))
-    write_text(folder / LONG_RUNS, csv_text(results.long_runs))
+    write_text(folder / "shifts.csv", csv_text(results.shifts))
+    write_text(folder / "long-runs.csv", csv_text(results.long_runs))
     write_text(folder / SCENES, json.dumps({"format": FORMAT, **scenes}, allow_nan=False))
     write_text(folder / REPORT, report_page(results, scenes))
     write_text(folder / RESULTS, json.dumps(results.as_json(), allow_nan=False))
@@ -34,8 +34,10 @@ def run_folder_of(path: Path) -> Path:
 
 
 def read_results(folder: Path) -> Results:
+    if not os.access(folder / RESULTS, os.R_OK):
+        raise InputError(f"it is not the folder of a finished run: it has no {RESULTS}", file=folder)
     try:
-        return TypeAdapter(Results).validate_python(load_results(folder))
+        return TypeAdapter(Results).validate_python(read_json(folder / RESULTS))
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"it is damaged: {fault['msg'].lower()}", str(fault["loc"][0]), folder / RESULTS) from None
@@ -46,17 +48,13 @@ def read_scenes(folder: Path) -> Record | None:
 
 
 def read_json(path: Path) -> Record:
+    """A run's or a sweep's JSON file, in a format that this version knows."""
     try:
         stored = dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
-        raise InputError("it is damaged, or was not written by aisleguard", file=path) from None
+        raise InputError(DAMAGED, file=path) from None
     require_format(stored.get("format"), FORMAT, path)
     return stored
-
-
-def write_text(path: Path, text: str) -> None:
-    with whole_file(path) as file:
-        file.write(text.encode(errors="replace"))
 
 
 def write_page(path: Path, page: str) -> None:
@@ -66,11 +64,3 @@ def write_page(path: Path, page: str) -> None:
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, page)
-
-
-@contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", file=path) from None

@@ -9,14 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aisleguard.runs.faults import DISK_FAULTS
+from aisleguard.runs.faults import disk_faults_stop, writing_to
 from aisleguard.runs.keys import CODE_VERSION, SIZE_KEYS, own_code, study_key
-from aisleguard.runs.storage import known_contents, load_arrays, require_format, save_arrays
+from aisleguard.runs.storage import known_contents, load_arrays, save_arrays
 from aisleguard.runs.stored_policy import StoredPolicy
 from aisleguard.runs.trace_files import file_name
 from aisleguard.runs.work_store import Store
 from aisleguard.simulation.training import Trained
-from reports import results
 from scenarios.defaults import fill_nonstop
 from scenarios.scenario import Scenario
 from scenarios.schema import ScenarioSpec
@@ -30,11 +29,11 @@ STUDY = "study"  # the key under which the store says whose work it holds
 
 
 class FolderTakenError(InputError):
-    pass
+    """The folder holds something that this study would overwrite."""
 
 
-def fresh_folder(scenario: Scenario) -> Path:
-    name = str(scenario.spec.name)
+def fresh_folder(name: str) -> Path:
+    """The first of aisleguard-runs/NAME-1, NAME-2 and so on that does not exist."""
     stem = file_name(name, [name]).removeprefix("1").lstrip("-") or "run"
     return next(path for number in itertools.count(1) if not (path := RUNS / f"{stem}-{number}").exists())
 
@@ -42,17 +41,14 @@ def fresh_folder(scenario: Scenario) -> Path:
 @contextmanager
 def claim(folder: Path, scenario: Scenario, policy: StoredPolicy | None = None) -> Iterator[Store]:
     """Hold a folder that is new, or empty, or has this same study at no greater size."""
-    try:
+    with writing_to(folder), disk_faults_stop():
         names = [path.name for path in folder.iterdir()] if folder.exists() else []
+        has_other_files = any(not name.startswith(WORK) for name in names)
         is_begun = WORK in names and (folder / WORK).stat().st_size > 0
-        if not is_begun and any(not name.startswith(WORK) for name in names):
+        if has_other_files and not is_begun:
             raise _taken(folder, "it holds other files")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WORK).open("ab").close()
-    except OSError as error:
-        if error.errno in DISK_FAULTS:
-            raise
-        raise InputError(f"cannot be written: {error.strerror}", file=folder) from None
 
     study = {
         "scenario": study_key(scenario),
@@ -65,7 +61,7 @@ def claim(folder: Path, scenario: Scenario, policy: StoredPolicy | None = None) 
         if STUDY in store:
             if objection := _objection(json.loads(store[STUDY]), study, scenario.unset, RESULTS in names):
                 raise _taken(folder, objection)
-        elif any(not name.startswith(WORK) for name in names):
+        elif has_other_files:
             raise _taken(folder, "it holds other files")
         store.update({STUDY: json.dumps(study).encode()})
         yield store
@@ -121,17 +117,6 @@ def load_scenario(folder: Path) -> Scenario:
         scenario = Scenario(ScenarioSpec.model_validate(about["spec"]), logs, about["unset"], about["source"])
     fill_nonstop(scenario)  # an earlier release stored none of these settings
     return scenario
-
-
-def load_results(folder: Path) -> dict[str, Any]:
-    try:
-        document = dict(json.loads((folder / RESULTS).read_bytes()))
-    except OSError:
-        raise InputError(f"it is not the folder of a finished run: it has no {RESULTS}", file=folder) from None
-    except (ValueError, TypeError):
-        raise InputError("it is damaged, or was not written by aisleguard", file=folder / RESULTS) from None
-    require_format(document.get("format"), results.FORMAT, folder / RESULTS)
-    return document
 
 
 def save_policy(folder: Path, scenario: Scenario, trained: Trained, given: StoredPolicy | None) -> None:

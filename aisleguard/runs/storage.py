@@ -14,13 +14,16 @@ from typing import Any, BinaryIO
 import numpy as np
 from pydantic import ValidationError
 
+from aisleguard.runs.faults import writing_to
 from warehouse.errors import InputError
 
 FORMAT = 1  # of array files
 APPLICATION_ID = int.from_bytes(b"AisG")  # in the header of every database
+DAMAGED = "it is damaged, or was not written by aisleguard"
 
 
 def require_format(found: object, known: int, file: object) -> None:
+    """Refuse a file that names no format, or a newer one than this version knows."""
     if not isinstance(found, int):
         raise InputError("it was not written by aisleguard", file=file)
     if found > known:
@@ -42,6 +45,11 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def write_text(path: Path, text: str) -> None:
+    with whole_file(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
 def save_arrays(path: Path, about: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
     """A NumPy archive, in which `about` is JSON text."""
     text = json.dumps({"format": FORMAT, **about}).encode()
@@ -57,7 +65,7 @@ def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", file=path) from None
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise InputError("it is damaged, or was not written by aisleguard", file=path) from None
+        raise InputError(DAMAGED, file=path) from None
     require_format(about.get("format"), FORMAT, path)
     return about, arrays
 
@@ -72,7 +80,7 @@ def known_contents(file: object) -> Iterator[None]:
         cause = "this aisleguard cannot use the stored setting. If a later version wrote it, upgrade aisleguard"
         raise InputError(cause, setting, file) from None
     except (KeyError, TypeError):
-        raise InputError("it is damaged, or was not written by aisleguard", file=file) from None
+        raise InputError(DAMAGED, file=file) from None
 
 
 def prepare_database(database: sqlite3.Connection, schema: str, known: int, file: object) -> None:
@@ -84,7 +92,7 @@ def prepare_database(database: sqlite3.Connection, schema: str, known: int, file
     except sqlite3.OperationalError:
         raise
     except sqlite3.DatabaseError:
-        raise InputError("it is damaged, or was not written by aisleguard", file=file) from None
+        raise InputError(DAMAGED, file=file) from None
     if tables:
         require_format(found if owner == APPLICATION_ID else None, known, file)
         return
@@ -103,7 +111,7 @@ def open_alone(path: Path | None, busy: InputError) -> sqlite3.Connection:
             raise busy from None
         if isinstance(error, sqlite3.OperationalError):
             raise
-        raise InputError("it is damaged, or was not written by aisleguard", file=path) from None
+        raise InputError(DAMAGED, file=path) from None
     return database
 
 
@@ -117,10 +125,13 @@ def open_shared(path: Path, schema: str, known: int) -> Iterator[sqlite3.Connect
 
 
 def make_folder(folder: Path) -> None:
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", file=folder) from None
+
+
+def is_in_use(path: Path) -> bool:
+    """Whether it is a file, or a folder that holds anything."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
 
 
 def now() -> str:

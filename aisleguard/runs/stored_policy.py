@@ -24,6 +24,8 @@ SHORT_HASH = 12
 
 @dataclass(frozen=True, eq=False)
 class StoredPolicy:
+    """A trained policy with the settings that its hash covers."""
+
     trained: Trained
     agent: dict[str, Any]  # these three as in the resolved scenario
     reward: dict[str, Any]
@@ -72,18 +74,17 @@ class StoredPolicy:
         """The scenario with this policy as its only agent and seed, which runs the shifts of all seeds."""
         if not self.is_built_in:
             raise InputError(f'"{self.trained.agent}" is your own code, which no policy file or hash can vouch for')
-        spec, planned = scenario.spec, scenario.spec.evaluation
+        spec = scenario.spec
+        planned = spec.evaluation
         if difference := map_difference(self.floor, spec.floor.model_dump()):
             cause = f"policy {self.short_hash} was trained on another floor: {difference}"
             raise InputError(cause, "floor", scenario.source)
         sizes = {key: min(planned.seeds * getattr(planned, key), limits.SHIFTS) for key in ("shifts", "other_shifts")}
         with known_contents(f"policy {self.short_hash}"):
-            agent, reward = AgentSpec.model_validate(self.agent), RewardSpec.model_validate(self.reward)
-        changes = {
-            "agents": [agent],
-            "reward": reward,
-            "evaluation": planned.model_copy(update={"seeds": 1, **sizes, **evaluation}),
-        }
+            agent = AgentSpec.model_validate(self.agent)
+            reward = RewardSpec.model_validate(self.reward)
+        one_seed = planned.model_copy(update={"seeds": 1, **sizes, **evaluation})
+        changes = {"agents": [agent], "reward": reward, "evaluation": one_seed}
         trained = dataclasses.replace(self.trained, seed=0, rounds=[{**row, "seed": 0} for row in self.trained.rounds])
         trial = dataclasses.replace(scenario, spec=spec.model_copy(update=changes))
         if make_agent(trial, trained.agent).policy.live.shape != trained.weights.shape:  # kernels check no bounds

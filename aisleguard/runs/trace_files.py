@@ -28,7 +28,8 @@ def file_name(name: str, among: list[str]) -> str:
 
 def trace_folder(scenario: Scenario, which: ShiftId) -> str:
     """Relative to the run's folder."""
-    agent, demand = file_name(which.agent, list(scenario.recipes)), file_name(which.demand, list(scenario.demands))
+    agent = file_name(which.agent, list(scenario.recipes))
+    demand = file_name(which.demand, list(scenario.demands))
     if which.condition == NONSTOP:
         return f"traces/{agent}/{demand}/long-run-{which.shift}"
     return f"traces/{agent}/{demand}/{which.condition}/seed-{which.seed}-shift-{which.shift}"
@@ -65,13 +66,13 @@ def _write_orders(shift: Shift, path: Path) -> None:
             times = order.created_s, order.picked_s, order.delivered_s
             created, picked, delivered = ("" if time is None else f"{time:.6f}" for time in times)
             robot = "" if order.robot == NONE else order.robot
-            writer.writerow(
-                (order.number, created, *floor.place(order.pick), *floor.place(order.drop), robot, picked, delivered)
-            )
+            places = *floor.place(order.pick), *floor.place(order.drop)
+            writer.writerow((order.number, created, *places, robot, picked, delivered))
 
 
 @contextmanager
 def seal_trace(folder: Path, key: str) -> Iterator[None]:
+    """Mark the trace as whole, once the block has written it."""
     (folder / SEAL).unlink(missing_ok=True)
     yield
     (folder / SEAL).write_text(key, encoding="ascii")

@@ -17,6 +17,8 @@ SCHEMA = "CREATE TABLE work (key TEXT PRIMARY KEY, value BLOB NOT NULL);"
 
 
 class Store:
+    """Reads like a dict of bytes."""
+
     def __init__(self, path: Path | None = None) -> None:
         """Without a path, the work is kept only until the store is closed."""
         busy = InputError("another aisleguard is running a study there", file=path.parent if path else "")

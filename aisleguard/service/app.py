@@ -21,8 +21,8 @@ from aisleguard.service import approvals, studies
 from aisleguard.service.errands import Errands
 from aisleguard.service.guard import COOKIE, Guard, reading_pass
 from aisleguard.service.job_runner import JobRunner
-from aisleguard.service.jobs import Jobs, QueueFullError
-from aisleguard.service.settings import Settings
+from aisleguard.service.jobs import JobQueue, QueueFullError
+from aisleguard.service.settings import ServiceSettings
 from aisleguard.service.state import Problem, Running, Service
 from warehouse.errors import InputError
 
@@ -58,7 +58,7 @@ async def sign_out(response: Response) -> dict[str, bool]:
 
 
 @contextmanager
-def own_data(settings: Settings) -> Iterator[None]:
+def own_data(settings: ServiceSettings) -> Iterator[None]:
     """Hold the data folder against a second service, and refuse one that a newer version wrote."""
     make_folder(settings.data)
     busy = InputError("another aisleguard is serving this folder", file=settings.data)
@@ -66,19 +66,19 @@ def own_data(settings: Settings) -> Iterator[None]:
         is_known = (settings.data / "service.sqlite").exists()
         if settings.incoming.exists() and not is_known:
             raise InputError("it holds other files. Choose a new or empty folder", file=settings.data)
-        Jobs(settings.data).unfinished()
+        JobQueue(settings.data).unfinished()
         Registry(settings.data).log()
         shutil.rmtree(settings.incoming, ignore_errors=True)
         settings.incoming.mkdir()
         yield
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: ServiceSettings) -> FastAPI:
     """To be run inside `own_data`."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        service = app.state.service = Service(settings, Jobs(settings.data), JobRunner(settings), Errands())
+        service = app.state.service = Service(settings, JobQueue(settings.data), JobRunner(settings), Errands())
         service.job_runner.start()
         try:
             yield

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
-from aisleguard.pilot.registry import Entry, Registry, overview, short
+from aisleguard.pilot.registry import LogEntry, Registry, overview, short
 from aisleguard.service import work
-from aisleguard.service.jobs import Job, new_id
+from aisleguard.service.jobs import ServiceJob, new_id
 from aisleguard.service.state import Accepted, Running
 
 MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "zip": "application/zip"}
@@ -24,14 +24,14 @@ class Decision(BaseModel):
     site: str | None = Field(None, description="Default: the scenario's name or, for a rollback, the only site.")
 
 
-class ApprovalRequest(Decision):
+class ApprovalBody(Decision):
     study: str
     policy: str = Field(description="Its hash, or the first 8 or more digits.")
     floor_of: str | None = Field(None, description="A study whose scenario has the site's floor as it is now.")
     shifts: int | None = Field(None, description="More fresh shifts under each demand than the default.")
 
 
-class RollbackRequest(Decision):
+class RollbackBody(Decision):
     policy: str | None = Field(None, description="Change nothing unless this is the approved policy.")
 
 
@@ -42,25 +42,26 @@ def list_approvals(service: Running) -> dict[str, Any]:
 
 
 @router.post("/policies/approve", status_code=202)
-async def approve_policy(request: ApprovalRequest, service: Running, response: Response) -> Accepted:
+async def approve_policy(request: ApprovalBody, service: Running, response: Response) -> Accepted:
     """Queue the policy's fresh shifts. The job's result is the log entry, whose action is approved or refused."""
-    await run_in_threadpool(service.finished_study, request.study)
+    await run_in_threadpool(service.finished_run, request.study)
     if request.floor_of is not None:
         await run_in_threadpool(service.find, "study", request.floor_of)
     await service.errands.run(work.admit_approval, service.settings, request.model_dump())
-    await run_in_threadpool(service.jobs.add, job := new_id(), "approval", short(request.policy), request.model_dump())
+    job = new_id()
+    await run_in_threadpool(service.jobs.add, job, "approval", short(request.policy), request.model_dump())
     await run_in_threadpool(service.job_runner.wake)
     response.headers["location"] = f"/api/approvals/{job}"
     return Accepted(id=job)
 
 
 @router.get("/approvals/{id}")
-def get_approval(id: str, service: Running) -> Job:
+def get_approval(id: str, service: Running) -> ServiceJob:
     return service.find("approval", id)
 
 
 @router.post("/policies/rollback")
-def roll_back(request: RollbackRequest, service: Running) -> Entry:
+def roll_back(request: RollbackBody, service: Running) -> LogEntry:
     """Withdraw a site's approval, and restore the one before it."""
     return Registry(service.settings.data).roll_back(request.site, request.by, request.reason, request.policy)
 

@@ -14,6 +14,8 @@ AT_ONCE = 2
 
 
 class Errands:
+    """Runs a function in a worker, a few at a time, and gives up after `settings.CHECK_S`."""
+
     def __init__(self) -> None:
         self._turns = asyncio.Semaphore(AT_ONCE)
         self._idle = [Worker(work.__name__)]

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aisleguard.service import settings
-from aisleguard.service.settings import Settings, is_loopback
+from aisleguard.service.settings import ServiceSettings, is_loopback
 
 HOST = re.compile(r"(?:\[(?P<six>[0-9a-fA-F:]+)\]|(?P<name>[^:]+))(?::\d+)?")
 COOKIE = "aisleguard"
@@ -29,8 +29,9 @@ def reading_pass(token: str) -> str:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, service: Settings) -> None:
-        self._app, self._service = app, service
+    def __init__(self, app: ASGIApp, service: ServiceSettings) -> None:
+        self._app = app
+        self._service = service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,7 +68,8 @@ class Guard:
             raise HTTPException(403, OTHER_SITE)
         if not self._service.loopback:
             return
-        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        host = request.headers.get("host", "")
+        origin = request.headers.get("origin")
         parts = HOST.fullmatch(host)
         if not parts or not is_loopback(parts["six"] or parts["name"]):
             raise HTTPException(403, "this service listens on loopback, and answers to no other Host")
@@ -75,7 +77,9 @@ class Guard:
             raise HTTPException(403, OTHER_SITE)
 
     def _require_token(self, request: HTTPConnection) -> None:
-        token, path, reads = self._service.token, request.scope["path"], request.scope["method"] in ("GET", "HEAD")
+        token = self._service.token
+        path = request.scope["path"]
+        reads = request.scope["method"] in ("GET", "HEAD")
         if token is None or (reads and (path in ("/", "/healthz") or path.startswith("/page/"))):
             return
         scheme, _, given = request.headers.get("authorization", "").partition(" ")

@@ -1,17 +1,20 @@
 """Handing queued jobs to worker processes."""
 
 import sqlite3
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from typing import TypeVar
 
+import structlog
+
 from aisleguard.runs.faults import StoppedError, WorkerDiedError
 from aisleguard.service import work
-from aisleguard.service.jobs import Job, Jobs
-from aisleguard.service.log import log
-from aisleguard.service.settings import Settings
+from aisleguard.service.jobs import JobQueue, ServiceJob
+from aisleguard.service.settings import ServiceSettings
+from aisleguard.study.runner.events import json_logger
 from aisleguard.study.runner.worker import Worker, take_alive
 from warehouse.errors import InputError
 
@@ -19,10 +22,15 @@ T = TypeVar("T")
 
 RETRY_S = 2
 
+log = json_logger(structlog.WriteLogger(sys.stderr))
+
 
 class JobRunner:
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._jobs = settings, Jobs(settings.data)
+    """A thread for each job that may run at once. Each takes a job, and waits for its worker."""
+
+    def __init__(self, settings: ServiceSettings) -> None:
+        self._settings = settings
+        self._jobs = JobQueue(settings.data)
         self._changed = threading.Condition()
         self._running: dict[str, Worker] = {}
         self._idle: list[Worker] = []
@@ -66,13 +74,13 @@ class JobRunner:
             worker = self._running[job.id]
             log.info("job started", id=job.id, kind=job.kind, name=job.name)
             future = worker.submit(work.run_job, self._settings, job)
-            future.exception()
+            future.exception()  # waits, without the lock
             with self._changed:
                 self._insist(partial(self._settle, job, future))
                 self._idle.append(self._running.pop(job.id))
                 self._changed.notify_all()
 
-    def _next_job(self) -> Job | None:
+    def _next_job(self) -> ServiceJob | None:
         with self._changed:
             while not self._stopping:
                 if job := self._insist(partial(self._jobs.take, but=self._running)):
@@ -82,19 +90,15 @@ class JobRunner:
                     self._changed.wait()
         return None
 
-    def _settle(self, job: Job, future: Future[work.Json]) -> None:
+    def _settle(self, job: ServiceJob, future: Future[work.Json]) -> None:
         error = future.exception()
         if error is None:
             self._jobs.finish(job.id, future.result())
         elif isinstance(error, WorkerDiedError):
             self._jobs.worker_died(job.id, str(error))
         elif isinstance(error, InputError | StoppedError):
-            self._jobs.fail(job.id, str(error))
-        else:
-            log.error("job crashed", id=job.id, exc_info=error)
-            self._jobs.fail(
-                job.id, f"aisleguard met an error of its own ({type(error).__name__}). See the server's log"
-            )
+            kind = type(error).__name__
+            self._jobs.fail(job.id, f"aisleguard met an error of its own ({kind}). See the server's log")
         log.info("job ended", id=job.id, error=error and str(error))
 
     def _insist(self, write: Callable[[], T]) -> T | None:

@@ -29,7 +29,9 @@ Kind = Literal["study", "approval"]
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
-class Job(BaseModel):
+class ServiceJob(BaseModel):
+    """A study or an approval that was sent to the service, and how far it has got."""
+
     id: str
     number: int  # among those of its kind
     kind: Kind
@@ -52,23 +54,22 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
-class Jobs:
+class JobQueue:
     def __init__(self, data: Path) -> None:
         self._path = data / "service.sqlite"
 
-    def _query(self, sql: str, *values: object) -> list[Job]:
+    def _query(self, sql: str, *values: object) -> list[ServiceJob]:
         with open_shared(self._path, SCHEMA, FORMAT) as database:
             return [_job(row) for row in database.execute(sql, values).fetchall()]
 
-    def get(self, job: str) -> Job | None:
+    def get(self, job: str) -> ServiceJob | None:
         return next(iter(self._query("SELECT * FROM jobs WHERE id = ?", job)), None)
 
-    def newest(self, kind: Kind, limit: int, offset: int) -> list[Job]:
-        return self._query(
-            "SELECT * FROM jobs WHERE kind = ? ORDER BY number DESC LIMIT ? OFFSET ?", kind, limit, offset
-        )
+    def newest(self, kind: Kind, limit: int, offset: int) -> list[ServiceJob]:
+        sql = "SELECT * FROM jobs WHERE kind = ? ORDER BY number DESC LIMIT ? OFFSET ?"
+        return self._query(sql, kind, limit, offset)
 
-    def unfinished(self) -> list[Job]:
+    def unfinished(self) -> list[ServiceJob]:
         return self._query(f"SELECT * FROM jobs WHERE {UNFINISHED}")
 
     def add(self, job: str, kind: Kind, name: str, request: dict[str, Any]) -> None:
@@ -78,7 +79,7 @@ class Jobs:
         if not self._query(sql, job, kind, kind, name, json.dumps(request), now(), settings.QUEUE):
             raise QueueFullError
 
-    def take(self, but: Collection[str]) -> Job | None:
+    def take(self, but: Collection[str]) -> ServiceJob | None:
         """The oldest that waits. Approvals go first: they are short, and someone is waiting."""
         sql = """UPDATE jobs SET status = 'running' WHERE id = (
             SELECT id FROM jobs WHERE status = 'queued' AND id NOT IN (SELECT value FROM json_each(?))
@@ -118,5 +119,7 @@ class Jobs:
         self._query("UPDATE jobs SET status = 'queued' WHERE status = 'running'")
 
 
-def _job(row: sqlite3.Row) -> Job:
-    return Job(**{**dict(row), "request": json.loads(row["request"]), "result": json.loads(row["result"] or "null")})
+def _job(row: sqlite3.Row) -> ServiceJob:
+    return ServiceJob(
+        **{**dict(row), "request": json.loads(row["request"]), "result": json.loads(row["result"] or "null")}
+    )

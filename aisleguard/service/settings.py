@@ -17,7 +17,7 @@ SHORTEST_TOKEN = 16
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServiceSettings:
     data: Path
     loopback: bool = True
     token: str | None = None

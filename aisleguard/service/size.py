@@ -10,10 +10,13 @@ from warehouse.floor import MOVES
 
 
 def require_within_limits(scenario: Scenario) -> None:
-    spec, site, seeds = scenario.spec, scenario.site, scenario.spec.evaluation.seeds
+    spec = scenario.spec
+    site = scenario.site
+    seeds = spec.evaluation.seeds
     learners = [recipe for recipe in scenario.recipes.values() if recipe.algorithm in LEARNERS]
     per_demand = len(scenario.recipes) * seeds * sum(map(scenario.shifts_in, spec.evaluation.conditions))
-    shifts, robot_ticks = per_demand * len(scenario.demands), site.fleet.robots * site.last_tick
+    shifts = per_demand * len(scenario.demands)
+    robot_ticks = site.fleet.robots * site.last_tick
     ticks_per_job = 2 * site.fleet.handling_ticks + (site.floor.width + site.floor.height) / 2
     orders = [
         robot_ticks / ticks_per_job if isinstance(demand, Saturated) else demand.expected_orders(site.duration_s)
@@ -34,7 +37,5 @@ def require_within_limits(scenario: Scenario) -> None:
     )
     for what, count, limit in sizes:
         if count > limit:
-            raise InputError(
-                f"the study has {count:,.0f} {what} in all, over this service's limit of {limit:,}."
-                " Make it smaller, or run it with aisleguard evaluate"
-            )
+            cause = f"the study has {count:,.0f} {what} in all, over this service's limit of {limit:,}"
+            raise InputError(f"{cause}. Make it smaller, or run it with aisleguard evaluate")

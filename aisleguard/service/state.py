@@ -1,6 +1,7 @@
 """A running service's parts, and how a route finds them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -8,8 +9,8 @@ from pydantic import BaseModel
 
 from aisleguard.service.errands import Errands
 from aisleguard.service.job_runner import JobRunner
-from aisleguard.service.jobs import Job, Jobs, Kind
-from aisleguard.service.settings import Settings
+from aisleguard.service.jobs import JobQueue, Kind, ServiceJob
+from aisleguard.service.settings import ServiceSettings
 
 
 class Accepted(BaseModel):
@@ -22,22 +23,23 @@ class Problem(BaseModel):
 
 @dataclass(frozen=True)
 class Service:
-    settings: Settings
-    jobs: Jobs
+    settings: ServiceSettings
+    jobs: JobQueue
     job_runner: JobRunner
     errands: Errands
 
-    def find(self, kind: Kind, job_id: str) -> Job:
+    def find(self, kind: Kind, job_id: str) -> ServiceJob:
         job = self.jobs.get(job_id)
         if job is None or job.kind != kind:
             raise HTTPException(404, f"there is no such {kind}")
         return job
 
-    def finished_study(self, job_id: str) -> Job:
+    def finished_run(self, job_id: str) -> Path:
+        """The run folder of a study that is done."""
         study = self.find("study", job_id)
         if study.status != "done":
             raise HTTPException(409, f"the study has no results: its status is {study.status}")
-        return study
+        return self.settings.run(study.id)
 
 
 async def _service(request: Request) -> Service:

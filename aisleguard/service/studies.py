@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse, HTMLResponse
 from aisleguard.compare import compare_runs, comparison_page
 from aisleguard.runs.faults import disk_faults_stop
 from aisleguard.service import work
-from aisleguard.service.jobs import Job, new_id
+from aisleguard.service.jobs import ServiceJob, new_id
 from aisleguard.service.state import Accepted, Running, Service
 from aisleguard.service.uploads import Upload, Uploaded
 from scenarios.builtins import DEFAULT, builtin_paths, description
@@ -49,7 +49,8 @@ async def submit_study(upload: Uploaded, service: Running, response: Response) -
 
 
 def _accept(service: Service, upload: Upload, name: str) -> str:
-    inputs = service.settings.inputs(study := new_id())
+    study = new_id()
+    inputs = service.settings.inputs(study)
     with disk_faults_stop():
         inputs.parent.mkdir(parents=True)
         try:
@@ -67,18 +68,18 @@ def list_studies(
     service: Running,
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-) -> list[Job]:
+) -> list[ServiceJob]:
     """The newest first."""
     return service.jobs.newest("study", limit, offset)
 
 
 @router.get("/studies/{id}")
-def get_study(id: str, service: Running) -> Job:
+def get_study(id: str, service: Running) -> ServiceJob:
     return service.find("study", id)
 
 
 @router.post("/studies/{id}/cancel")
-def cancel_study(id: str, service: Running) -> Job:
+def cancel_study(id: str, service: Running) -> ServiceJob:
     service.job_runner.cancel(service.find("study", id).id)
     study = service.find("study", id)
     if study.status != "cancelled":
@@ -87,7 +88,7 @@ def cancel_study(id: str, service: Running) -> Job:
 
 
 @router.post("/studies/{id}/resume")
-def resume_study(id: str, service: Running) -> Job:
+def resume_study(id: str, service: Running) -> ServiceJob:
     """Go on with a study that failed or was cancelled, from the work that it had finished."""
     study = service.find("study", id)
     if not service.jobs.resume(id):
@@ -99,18 +100,17 @@ def resume_study(id: str, service: Running) -> Job:
 @router.get("/studies/{id}/results")
 def get_results(id: str, service: Running) -> FileResponse:
     """The study's results.json."""
-    return FileResponse(service.settings.run(service.finished_study(id).id) / "results.json")
+    return FileResponse(service.finished_run(id) / "results.json")
 
 
 @router.get("/studies/{id}/report", response_class=HTMLResponse)
 def get_report(id: str, service: Running) -> FileResponse:
-    return FileResponse(service.settings.run(service.finished_study(id).id) / "report.html", headers=SANDBOX)
+    return FileResponse(service.finished_run(id) / "report.html", headers=SANDBOX)
 
 
 @router.get("/studies/{id}/policies")
 async def list_policies(id: str, service: Running) -> list[dict[str, Any]]:
-    study = await run_in_threadpool(service.finished_study, id)
-    return await service.errands.run(work.policies, service.settings.run(study.id))
+    return await service.errands.run(work.policies, await run_in_threadpool(service.finished_run, id))
 
 
 @router.get("/studies/{id}/inputs/{name:path}", response_class=FileResponse)
@@ -124,7 +124,7 @@ def get_input(id: str, name: str, service: Running) -> FileResponse:
 
 @router.get("/studies/{id}/{file}", response_class=FileResponse)
 def download(id: str, file: Literal["shifts.csv", "results.json", "events.jsonl"], service: Running) -> FileResponse:
-    return FileResponse(service.settings.run(service.finished_study(id).id) / file, filename=file)
+    return FileResponse(service.finished_run(id) / file, filename=file)
 
 
 @router.get("/compare")
@@ -140,4 +140,4 @@ async def get_comparison(a: str, b: str, service: Running) -> HTMLResponse:
 
 
 def _runs(service: Service, *studies: str) -> list[Path]:
-    return [service.settings.run(service.finished_study(study).id) for study in studies]
+    return [service.finished_run(study) for study in studies]

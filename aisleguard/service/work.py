@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from aisleguard.checks.findings import findings
-from aisleguard.pilot.approval import Approval, Request
+from aisleguard.pilot.approval import Approval, ApprovalRequest
 from aisleguard.pilot.candidates import candidates
 from aisleguard.pilot.export import export, log_export
 from aisleguard.pilot.registry import Registry
 from aisleguard.runs import run_folder
-from aisleguard.service.jobs import Job, Jobs
-from aisleguard.service.settings import Settings
+from aisleguard.service.jobs import JobQueue, ServiceJob
+from aisleguard.service.settings import ServiceSettings
 from aisleguard.service.size import require_within_limits
 from aisleguard.study.evaluate import evaluate_scenario
-from aisleguard.study.running import Progress
-from reports.verdict import unsupervised_note
+from aisleguard.study.runner.progress import Progress
+from reports.verdict import in_brief, unsupervised_note
 from scenarios.load import load, study_size
 from scenarios.overview import overview
 from scenarios.picture import floor_svg
@@ -46,6 +46,7 @@ def _as_sent(text: str, inputs: Path) -> str:
 
 
 def admit(inputs: Path, request: Json) -> str:
+    """The name of a study that may be queued. Any other raises `InputError`."""
     scenario = _load(inputs, request)
     require_within_limits(scenario)
     return str(scenario.spec.name)
@@ -66,15 +67,15 @@ def policies(run: Path) -> list[Json]:
     return [candidate.about for candidate in candidates(run)]
 
 
-def admit_approval(settings: Settings, request: Json) -> None:
+def admit_approval(settings: ServiceSettings, request: Json) -> None:
     require_within_limits(_approval(settings, request).trial)
 
 
-def _approval(settings: Settings, request: Json) -> Approval:
-    floor = request["floor_of"] and Jobs(settings.data).get(request["floor_of"])
+def _approval(settings: ServiceSettings, request: Json) -> Approval:
+    floor = request["floor_of"] and JobQueue(settings.data).get(request["floor_of"])
     given = {key: request[key] for key in ("policy", "by", "reason", "site", "shifts")}
     site_now = _load(settings.inputs(floor.id), floor.request) if floor else None
-    return Approval(Registry(settings.data), Request(settings.run(request["study"]), floor=site_now, **given))
+    return Approval(Registry(settings.data), ApprovalRequest(settings.run(request["study"]), floor=site_now, **given))
 
 
 def exported(data: Path, site: str | None, name: str) -> bytes:
@@ -89,7 +90,7 @@ def exported(data: Path, site: str | None, name: str) -> bytes:
     return packed.getvalue()
 
 
-def run_job(settings: Settings, job: Job) -> Json:
+def run_job(settings: ServiceSettings, job: ServiceJob) -> Json:
     if job.kind == "approval":
         approval = _approval(settings, job.request)
         return approval.decide(settings.jobs, settings.cluster, _reporter(settings, job)).model_dump()
@@ -100,26 +101,22 @@ def run_job(settings: Settings, job: Job) -> Json:
         return _run_study(settings, job)
 
 
-def _run_study(settings: Settings, job: Job) -> Json:
-    results = evaluate_scenario(
-        _load(settings.inputs(job.id), job.request),
-        settings.run(job.id),
-        jobs=settings.jobs,
-        cluster=settings.cluster,
-        progress=_reporter(settings, job),
-    )
-    kept = ("agent", "verdict", "reasons", "unsupervised_violations", "unsupervised_deliveries")
-    verdicts = [{**{key: v[key] for key in kept}, "unsupervised": unsupervised_note(v)} for v in results.verdicts]
+def _run_study(settings: ServiceSettings, job: ServiceJob) -> Json:
+    scenario = _load(settings.inputs(job.id), job.request)
+    folder = settings.run(job.id)
+    progress = _reporter(settings, job)
+    results = evaluate_scenario(scenario, folder, jobs=settings.jobs, cluster=settings.cluster, progress=progress)
+    verdicts = [{"agent": v["agent"], **in_brief(v), "unsupervised": unsupervised_note(v)} for v in results.verdicts]
     return {"verdicts": verdicts, "recommendation": results.recommendation}
 
 
-def _reporter(settings: Settings, job: Job) -> Progress:
-    jobs, told_at = Jobs(settings.data), 0.0
+def _reporter(settings: ServiceSettings, job: ServiceJob) -> Progress:
+    told_at = 0.0
 
     def report(done: int, total: int) -> None:
         nonlocal told_at
         if done == total or time.monotonic() > told_at + PROGRESS_EVERY_S:
-            jobs.set_progress(job.id, round(done / total, 3))
+            JobQueue(settings.data).set_progress(job.id, round(done / total, 3))
             told_at = time.monotonic()
 
     return report

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from aisleguard.simulation.recorder import HEAT_LAYERS, TRAFFIC, VIOLATIONS
-from aisleguard.study.running import Measurements
+from aisleguard.study.measurements import Measurements
 from policies.fleet.catalogue import LEARNERS
 from policies.fleet.lanes import lane_costs
 from reports.pages.floor import heat_picture
@@ -20,12 +20,13 @@ STRETCH = 5  # links
 MOST_SPOTS = 150
 
 
-def floor_maps(scenario: Scenario, measured: Measurements) -> Record:
+def floor_maps(scenario: Scenario, measurements: Measurements) -> Record:
     """Violations come from every condition, and the other layers from the deployed shifts if there are any."""
-    floor, conditions = scenario.floor, scenario.spec.evaluation.conditions
+    floor = scenario.floor
+    conditions = scenario.spec.evaluation.conditions
     shown = "deployed" if "deployed" in conditions else conditions[0]
     heat = {agent: np.zeros((floor.cells, len(HEAT_LAYERS)), int) for agent in scenario.recipes}
-    for (agent, _, condition), counts in measured.heat.items():
+    for (agent, _, condition), counts in measurements.heat.items():
         layers = slice(None) if condition == shown else VIOLATIONS
         heat[agent][:, layers] += counts[:, layers]
     most = np.max([counts.max(axis=0) for counts in heat.values()], axis=0).tolist()
@@ -42,7 +43,7 @@ def floor_maps(scenario: Scenario, measured: Measurements) -> Record:
         for agent, counts in heat.items()
     }
     window = _busiest_window(_grid(floor, np.sum([counts[:, TRAFFIC] for counts in heat.values()], axis=0)))
-    for trained in measured.trained:  # seeds may settle on opposite directions, so a mean would show nothing
+    for trained in measurements.trained:  # seeds may settle on opposite directions, so a mean would show nothing
         recipe = scenario.recipes[trained.agent]
         if trained.seed == 0 and trained.rounds and recipe.algorithm in LEARNERS and recipe.values == "lanes":
             agents[trained.agent]["lanes"] = lane_arrows(scenario.site, lane_costs(trained.weights), window)
@@ -62,8 +63,8 @@ def _spots(floor: Floor, counts: Ints) -> list[list[int]]:
 
 def _share_beside_zone(site: Site, traffic: Ints) -> float | None:
     """Of all moves, those that end one wrong move from a cell that is always closed."""
-    closed, next_cell = site.schedule.always_closed, site.floor.next_cell
-    beside = (closed[next_cell] & (next_cell != NONE)).any(axis=1)
+    next_cell = site.floor.next_cell
+    beside = (site.schedule.always_closed[next_cell] & (next_cell != NONE)).any(axis=1)
     return float(traffic[beside].sum() / traffic.sum()) if beside.any() and traffic.any() else None
 
 
@@ -81,10 +82,12 @@ def lane_arrows(site: Site, costs: Floats, window: list[int]) -> list[list[float
 
     A route weighs a stretch of aisle as a whole, so each link is averaged with its neighbours in line.
     """
-    floor, (left, top, width, height) = site.floor, window
+    floor = site.floor
+    left, top, width, height = window
     # No route weighs up the way into a closed zone or a station against the way out.
     is_aisle = ~site.open_layout.barred & ~floor.marked("PDBCH")
-    cells, arrows = floor.cells_in([left, top, left + width - 1, top + height - 1]), []
+    cells = floor.cells_in([left, top, left + width - 1, top + height - 1])
+    arrows = []
     for move, axis in ((EAST, 1), (SOUTH, 0)):
         beyond = floor.next_cell[cells, move]
         two_way = (beyond != NONE) & (floor.next_cell[beyond, OPPOSITE[move]] != NONE)
@@ -98,6 +101,7 @@ def lane_arrows(site: Site, costs: Floats, window: list[int]) -> list[list[float
         for cell, onward, backward in zip(starts.tolist(), there.tolist(), back.tolist(), strict=True):
             cheaper, dearer = sorted((onward, backward))
             if cheaper > 0 and (preference := dearer / cheaper - 1) >= LEAST_PREFERENCE:
-                (x, y), sign = floor.place(cell), 1 if onward < backward else -1
+                x, y = floor.place(cell)
+                sign = 1 if onward < backward else -1
                 arrows.append([x + dx / 2, y + dy / 2, sign * dx, sign * dy, round(min(preference, 1), 2)])
     return arrows

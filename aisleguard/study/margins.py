@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from aisleguard.simulation.training import Trained
-from aisleguard.study.running import Retest
+from aisleguard.study.measurements import Retest
 from reports.summary import Record
 from reports.verdict import judge
 from scenarios.overrides import with_more_demand
 from scenarios.scenario import Scenario
 
-SPEED, DEMAND = 0.7, 1.2
+SPEED = 0.7
+DEMAND = 1.2
 
 
 def margins(scenario: Scenario, policies: Sequence[Trained], retest: Retest) -> list[Record]:
@@ -20,8 +21,7 @@ def margins(scenario: Scenario, policies: Sequence[Trained], retest: Retest) -> 
     busier = with_more_demand(_deployed_only(scenario, policies[0].agent), DEMAND)
     found = []
     for change, factor, harder in (("speed", SPEED, slower), ("demand", DEMAND, busier)):
-        measured = retest(harder, policies)
-        [verdict] = judge(harder.resolved(), measured.evidence)
+        [verdict] = judge(harder.resolved(), retest(harder, policies).evidence)
         kept = {key: verdict[key] for key in ("agent", "verdict", "reasons", "gates")}
         found.append({"change": change, "factor": factor, **kept})
     return found

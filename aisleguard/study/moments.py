@@ -8,23 +8,27 @@ from aisleguard.runs.rerun import rerun, site_of
 from aisleguard.simulation.measure import slowest_order
 from aisleguard.simulation.shift import Shift
 from aisleguard.simulation.training import Trained
-from aisleguard.study.running import evaluator_for
+from aisleguard.study.runner.tasks import worker_cache
 from reports.results import Results
 from reports.summary import Record
 from scenarios.scenario import Scenario
 
 DELAY, VIOLATION = "delay", "violation"
 SIMULATED_ROBOT_TICKS = 15_000_000  # for all moments together
-CLIP_ROBOT_TICKS, CLIP_TICKS = 200_000, 2400
-LEAD_TICKS, TAIL_TICKS = 45, 20
+CLIP_ROBOT_TICKS = 200_000
+CLIP_TICKS = 2400
+LEAD_TICKS = 45
+TAIL_TICKS = 20
 
 
 def moments(scenario: Scenario, results: Results, policies: Sequence[Trained]) -> list[Record]:
     """A moment beyond the budget has no clip, and the page gives the command that replays it."""
-    found, budget = [], SIMULATED_ROBOT_TICKS
+    found = []
+    budget = SIMULATED_ROBOT_TICKS
     for kind, record in worth_watching(results):
-        site, clip = site_of(scenario, record), None
+        site = site_of(scenario, record)
         cost = site.fleet.robots * site.last_tick
+        clip = None
         if cost < budget:
             budget -= cost
             clip = _simulated_clip(scenario, policies, kind, record)
@@ -36,13 +40,13 @@ def _simulated_clip(scenario: Scenario, policies: Sequence[Trained], kind: str, 
     trained = next(policy for policy in policies if (policy.agent, policy.seed) == (record["agent"], record["seed"]))
     site = site_of(scenario, record)
     recording = Recording(site, range(site.last_tick + 1))
-    shift, differing = rerun(evaluator_for(scenario, trained), record, recording)
+    shift, differing = rerun(worker_cache.new_evaluator(scenario, trained), record, recording)
     return {**_clip(kind, record, shift, recording), "exact": not differing}
 
 
 def worth_watching(results: Results) -> Iterator[tuple[str, Record]]:
     """Gravest first. Where the recommended agent has such a moment, it is the one shown."""
-    recommended = (results.recommendation or {}).get("agent")
+    recommended = results.recommended
 
     def first_violation(condition: str) -> list[tuple[str, Record]]:
         shifts = [s for s in results.shifts if s["condition"] == condition and s["first_violation_s"] is not None]
@@ -72,7 +76,9 @@ def _failed_long_runs(results: Results) -> Iterator[tuple[str, Record]]:
 
 
 def _clip(kind: str, record: Record, shift: Shift, recording: Recording) -> Record:
-    site, jam_s = shift.site, record["jam_s"]
+    """The ticks round the violation, or the slowest order's journey. The player opens at the `key` tick."""
+    site = shift.site
+    jam_s = record["jam_s"]
     order = slowest_order(shift) if kind == DELAY else None
     first = key = last = tick_at(site, record["first_violation_s"] or 0)
     if order:
@@ -83,5 +89,5 @@ def _clip(kind: str, record: Record, shift: Shift, recording: Recording) -> Reco
             key = tick_at(site, jam_s)
             first = min(first, key)
     longest = min(CLIP_TICKS, CLIP_ROBOT_TICKS // site.fleet.robots)
-    start = max(0, first - LEAD_TICKS, key - longest * 4 // 5)
+    start = max(0, first - LEAD_TICKS, key - longest * 4 // 5)  # a fifth is left for what follows the key tick
     return recording.clip(shift, range(start, min(last + TAIL_TICKS, start + longest, shift.tick + 1)), key, order)

@@ -11,10 +11,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from aisleguard.runs.result_files import read_json, read_scenes, write_run, write_text, writing_to
+from aisleguard.runs.faults import writing_to
+from aisleguard.runs.result_files import read_json, read_scenes, write_run
+from aisleguard.runs.storage import is_in_use, write_text
 from aisleguard.study.evaluate import evaluate_scenario
-from aisleguard.study.running import Progress
-from reports.pages.sweep import sweep_page
+from aisleguard.study.runner.progress import Progress, part_of
+from reports.pages.render import sweep_page
 from reports.results import FORMAT
 from reports.summary import Record
 from reports.sweep import FACTOR, Sweep, point_of, settings_text, table_rows
@@ -24,12 +26,15 @@ from scenarios.overrides import Overrides, with_more_demand
 from scenarios.scenario import Scenario
 from warehouse.errors import InputError
 
-MOST_POINTS, MOST_FACTOR = 200, 100
+MOST_POINTS = 200
+MOST_FACTOR = 100
 DATA, PAGE, TABLE = "sweep.json", "sweep.html", "sweep.csv"
 
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """A sweep as it was asked for, before any study is run."""
+
     source: str
     varied: dict[str, list[object]]
     size: Overrides
@@ -59,8 +64,8 @@ def plan_sweep(source: str, options: Sequence[str], size: Overrides) -> SweepPla
     if (count := math.prod(map(len, varied.values()))) > MOST_POINTS:
         raise InputError(f"that makes {count:,} studies, and the limit is {MOST_POINTS}", "--vary")
     words = ["aisleguard", "sweep", source, *(word for option in options for word in ("--vary", option))]
-    for key in ("seeds", "shifts"):
-        words += [f"--{key}", str(size[f"evaluation.{key}"])] if f"evaluation.{key}" in size else []
+    for key, count in size.items():
+        words += [key.replace("evaluation.", "--"), str(count)]
     plan = SweepPlan(source, varied, size, shlex.join(words))
     for settings in plan.combinations:
         plan.scenario(settings)
@@ -105,15 +110,14 @@ def run_sweep(plan: SweepPlan, folder: Path, jobs: int | None, cluster: str | No
     """Each study is an ordinary run in a folder of its own, so the same sweep goes on from what is finished."""
     about = {"format": FORMAT, "source": plan.source, "keys": list(plan.varied)}
     _claim(folder, about)
-    combinations, points, name = plan.combinations, [], ""
+    combinations = plan.combinations
+    points = []
+    name = ""
     for number, settings in enumerate(combinations):
-
-        def on_progress(done: int, total: int, finished: int = number) -> None:
-            progress(finished * 100 + 100 * done // max(total, 1), len(combinations) * 100)
-
         run = f"runs/{_folder_name(settings)}"
+        its_part = part_of(progress, number / len(combinations), (number + 1) / len(combinations))
         results = evaluate_scenario(
-            plan.scenario(settings), folder / run, jobs=jobs, cluster=cluster, progress=on_progress
+            plan.scenario(settings), folder / run, jobs=jobs, cluster=cluster, progress=its_part
         )
         results.run["command"] = f"{plan.command}  # the run with {settings_text(settings)}"
         write_run(folder / run, results, read_scenes(folder / run) or {})
@@ -133,7 +137,7 @@ def _claim(folder: Path, about: Record) -> None:
             raise InputError("it holds a sweep of another scenario or other keys. Choose a new folder", file=folder)
         return
     with writing_to(folder):
-        if folder.exists() and any(folder.iterdir()):
+        if is_in_use(folder):
             raise InputError("it holds other files. Choose a new or empty folder", file=folder)
         folder.mkdir(parents=True, exist_ok=True)
         write_text(folder / DATA, json.dumps(about))

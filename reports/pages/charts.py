@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from reports.figures import FIGURES, as_title
 from reports.results import Results
 from reports.summary import Record, grouped
+from reports.sweep import WATCHED, Slice, Sweep, column_label, value_text
 from reports.words import DAY_S, HOUR_S
 
 Point = tuple[float, float, float, float]  # x, y, and the low and high edges of its band
@@ -23,6 +25,7 @@ TIMELINES = {
     "battery": ("Mean charge of the fleet", "%"),
     "lowest_battery": ("Lowest battery", "%"),
 }
+CHARTED = [column for column in WATCHED if column != "p95_delay_s"]
 MOST_LABELS = 8
 LONGEST_IN_HOURS = 1.5 * HOUR_S  # a timeline with longer parts is labelled in days
 
@@ -132,3 +135,22 @@ def timeline_charts(results: Results, demand: str) -> list[Chart]:
 def _timeline(timeline: Record, column: str, unit_s: float) -> Line:
     parts = enumerate(timeline[column], 1)
     return Line(timeline["agent"], [(number * timeline["part_s"] / unit_s, *values) for number, values in parts])
+
+
+def sweep_charts(sweep: Sweep, part: Slice) -> list[Chart]:
+    """A gate's limit is drawn where all the studies share it."""
+    labels = [value_text(point["settings"][part.key]) for point in part.points]
+    charts = []
+    for column in CHARTED:
+        condition, figure = WATCHED[column]
+        lines = [_sweep_line(part, agent, column) for agent in sweep.agents]
+        limits = {point["gates"].get(FIGURES[figure].gate) for point in part.points}
+        limit = limits.pop() if condition == "deployed" and len(limits) == 1 else None
+        title = as_title(column_label(column))
+        charts.append(line_chart(title, part.key, lines, FIGURES[figure].unit, labels, limit, figure != "success_rate"))
+    return [chart for chart in charts if chart]
+
+
+def _sweep_line(part: Slice, agent: str, column: str) -> Line:
+    found = (point["agents"][agent]["figures"][column] if agent in point["agents"] else None for point in part.points)
+    return Line(agent, [(at, each["value"], each["low"], each["high"]) for at, each in enumerate(found) if each])

@@ -5,7 +5,7 @@ from functools import cache
 
 import jinja2
 
-from reports import caveats, comparison, decision, figures, matched, reasons, summary, verdict, words
+from reports import caveats, comparison, decision, figures, matched, reasons, summary, sweep, verdict, words
 from reports.pages import charts, floor
 from reports.results import Results
 from reports.summary import Record
@@ -14,19 +14,23 @@ WORDS = {verdict.GO: "Go", verdict.NO_GO: "No-go", verdict.INSUFFICIENT: "Insuff
 
 
 def report_page(results: Results, scenes: Record | None) -> str:
-    return render("report.html", results, scenes=scenes, plan=floor.plan(results.scenario))
+    return _render("report.html", results=results, scenes=scenes, plan=floor.plan(results.scenario))
 
 
 def replay_page(results: Results, moment: Record) -> str:
-    return render("replay.html", results, moment=moment, plan=floor.plan(results.scenario))
+    return _render("replay.html", results=results, moment=moment, plan=floor.plan(results.scenario))
 
 
 def comparison_page(compared: Record) -> str:
-    return render("comparison.html", None, compared=compared)
+    return _render("comparison.html", compared=compared)
 
 
-def render(template: str, results: Results | None, **values: object) -> str:
-    return _environment().get_template(template).render(results=results, **values)
+def sweep_page(swept: sweep.Sweep) -> str:
+    return _render("sweep.html", sweep=swept, sweeps=sweep)
+
+
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
 
 
 def _replay_command(shift: Record) -> str:

@@ -79,8 +79,8 @@ def test_the_replay_plays_pauses_and_scrubs(browser, run):
         expect(page.locator(".status")).not_to_contain_text("is in a closed zone")
 
 
-def test_a_whole_shift_shows_its_zone_closing_on_time(browser, own_run, status_and_text, tmp_path, hostile):
-    assert status_and_text("replay", own_run, "--out", "again")[0] == 0
+def test_a_whole_shift_shows_its_zone_closing_on_time(browser, own_run, command, tmp_path, hostile):
+    assert command("replay", own_run, "--out", "again").returncode == 0
     with opened(browser, tmp_path / "again" / "replay.html") as page:
         expect(page.locator(".play")).to_be_enabled()
         for second, closed in ((199, False), (200, True), (399, True), (400, False)):
@@ -94,13 +94,13 @@ def test_the_report_prints(browser, run):
         assert 3 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 12
 
 
-def test_the_comparison_and_the_sweep_open_offline(browser, run, site, status_and_text, tmp_path, hostile):
+def test_the_comparison_and_the_sweep_open_offline(browser, run, site, command, tmp_path, hostile):
     (tmp_path / "compared.html").write_text(comparison_page(run, run), encoding="utf-8")
     with opened(browser, tmp_path / "compared.html", 390) as page:
         assert page.locator("h1").inner_text() == "No clear difference in any figure"
     vary = f"name={json.dumps(hostile)},plain"
     assert (
-        status_and_text("sweep", site, "--vary", vary, "--seeds", 1, "--shifts", 1, "--jobs", 1, "--out", "swept")[0]
+        command("sweep", site, "--vary", vary, "--seeds", 1, "--shifts", 1, "--jobs", 1, "--out", "swept").returncode
         == 0
     )
     with opened(browser, tmp_path / "swept" / "sweep.html", 390) as page:

@@ -25,12 +25,15 @@ TASKS_PER_WORKER = 2  # one runs while the next is on its way
 
 
 class Cluster:
+    """A `Pool` of Dask workers."""
+
     def __init__(self, address: str) -> None:
         self._address = address
         self._running: dict[Any, Task] = {}
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._scenario: Any = None
-        self._workers, self._looked_at = 0, 0.0
+        self._workers = 0
+        self._looked_at = 0.0
         try:
             self._client = dask.Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
@@ -66,10 +69,9 @@ class Cluster:
         return TASKS_PER_WORKER * self._workers - len(self._running)
 
     def submit(self, task: Task) -> None:
+        order = _Sealed((keys.CODE_VERSION, self._own_code, task))
         with self._reachable():
-            future = self._client.submit(
-                _perform, self._scenario, _Sealed((keys.CODE_VERSION, self._own_code, task)), pure=False
-            )
+            future = self._client.submit(_perform, self._scenario, order, pure=False)
         self._running[future] = task
         future.add_done_callback(self._ended.put)
 
@@ -98,7 +100,8 @@ class Cluster:
         until = time.monotonic() + WITHOUT_WORKERS_S
         while True:
             with self._reachable():
-                self._workers, self._looked_at = len(self._client.nthreads()), time.monotonic()
+                self._workers = len(self._client.nthreads())
+            self._looked_at = time.monotonic()
             if self._workers:
                 return
             if self._looked_at > until:
@@ -131,7 +134,8 @@ def _unseal(sealed: _Sealed) -> Any:
 
 def _perform(scenario: Scenario, order: _Sealed) -> Done:
     """Versions are checked again here, for a worker that joined after the study began."""
-    (version, own_code, task), place = order.content, f"cluster worker {dask.get_worker().address}"
+    version, own_code, task = order.content
+    place = f"cluster worker {dask.get_worker().address}"
     _require_version(place, keys.CODE_VERSION, version)
     if keys.own_code(scenario) != own_code:
         cause = f"it lacks your agent's code ({', '.join(own_code)}), or has another version of it. Install it there"

@@ -15,6 +15,8 @@ from warehouse.errors import InputError
 
 
 class Pool(Protocol):
+    """What a study needs of the place where its tasks run."""
+
     def begin(self, scenario: Scenario, most_tasks: int) -> None:
         """Get ready for the tasks of a study."""
 
@@ -60,7 +62,7 @@ class ThisProcess:
         return task, perform(self._scenario, task)
 
     def close(self) -> None:
-        pass
+        """There is no process to end."""
 
 
 class Processes:

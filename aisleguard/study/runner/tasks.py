@@ -22,6 +22,8 @@ LARGE_ROUTES = 1_000_000  # bytes. On a smaller floor, collecting garbage would 
 
 @dataclass(frozen=True)
 class Training:
+    """Train one agent on one seed."""
+
     key: str
     agent: str
     seed: int
@@ -43,6 +45,8 @@ Task = Training | Shifts
 
 @dataclass
 class Done:
+    """What a worker hands back."""
+
     work: dict[str, bytes] = field(default_factory=dict)  # packed, by key
     traces: dict[str, bytes] = field(default_factory=dict)  # by key, from a worker that cannot reach the run's folder
 
@@ -75,19 +79,23 @@ class _WorkerCache:
     def simulator(self, scenario: Scenario) -> Simulator:
         if self._simulator is None or scenario != self.scenario:
             self.clear()
-            self.scenario, self._simulator = scenario, Simulator(scenario.site)
+            self._simulator = Simulator(scenario.site)
+            self.scenario = scenario
         return self._simulator
 
     def train(self, scenario: Scenario, task: Training) -> Trained:
         self.drop_agent()
         return train(scenario, self.simulator(scenario), task.agent, task.seed)
 
+    def new_evaluator(self, scenario: Scenario, trained: Trained) -> Evaluator:
+        """Let go of the last evaluator and its shifts first, and its routes are freed for this one."""
+        self.drop_agent()
+        return Evaluator(scenario, self.simulator(scenario), trained)
+
     def evaluator(self, scenario: Scenario, task: Shifts, agent: str) -> Evaluator:
-        simulator = self.simulator(scenario)
         # What a user's agent remembered from its last shift would make results depend on how the work was shared out.
         if self._evaluator is None or self._policy_key != task.policy_key or is_own_agent(scenario, agent):
-            self.drop_agent()
-            self._evaluator = Evaluator(scenario, simulator, Trained(**unpack(task.policy)))
+            self._evaluator = self.new_evaluator(scenario, Trained(**unpack(task.policy)))
             self._policy_key = task.policy_key
         return self._evaluator
 
@@ -112,7 +120,8 @@ def perform(scenario: Scenario | None, task: Task, remote: bool = False) -> Done
 
 
 def _run_shifts(scenario: Scenario, task: Shifts, remote: bool) -> Done:
-    done, until = Done(), time.monotonic() + SLICE_S
+    done = Done()
+    until = time.monotonic() + SLICE_S
     for key, which in task.shifts.items():
         if task.traces_in is None:
             done.work[key] = _run_shift(scenario, task, which, None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import math
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +28,7 @@ MOST_DEATHS = 3  # on one task, which is then taken to be their cause
 
 
 @dataclass(frozen=True)
-class Plan:
+class PolicyWork:
     """The keys of one policy and its shifts."""
 
     training: Training
@@ -35,16 +36,12 @@ class Plan:
     is_given: bool  # trained elsewhere
 
 
-def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, store: Store) -> list[Plan]:
+def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, store: Store) -> list[PolicyWork]:
     """Policies that are given go into the store, as if this study had trained them."""
     study = digest(CODE_VERSION, study_key(scenario))
-    trainings = []
-    for policy in policies:
-        key = digest(policy.agent, policy.seed, policy.rounds, hashlib.sha256(policy.weights.tobytes()).hexdigest())
-        if key not in store:
-            store.update({key: pack(vars(policy))})
-        trainings.append(Training(key, policy.agent, policy.seed))
-    if not policies:
+    if policies:
+        trainings = [_store_given(policy, store) for policy in policies]
+    else:
         pairs = itertools.product(scenario.recipes, range(scenario.spec.evaluation.seeds))
         trainings = [Training(digest(study, agent, seed), agent, seed) for agent, seed in pairs]
 
@@ -53,19 +50,30 @@ def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, stor
         has_own_window = isinstance(demand, Replay) and not demand.busiest and len(demand.window_sizes) > 1
         return digest(study, training.key, stage, which, window_number(scenario, which) if has_own_window else None)
 
-    def plan(training: Training) -> Plan:
+    def plan(training: Training) -> PolicyWork:
         shifts = shifts_of(scenario, training.agent, training.seed)
-        return Plan(training, {shift_key(training, which): which for which in shifts}, bool(policies))
+        return PolicyWork(training, {shift_key(training, which): which for which in shifts}, bool(policies))
 
     return list(map(plan, trainings))
 
 
-def plan_long_runs(scenario: Scenario, trained: Sequence[Plan], runs: Sequence[ShiftId], stage: str) -> list[Plan]:
+def _store_given(policy: Trained, store: Store) -> Training:
+    key = digest(policy.agent, policy.seed, policy.rounds, hashlib.sha256(policy.weights.tobytes()).hexdigest())
+    if key not in store:
+        store.update({key: pack(vars(policy))})
+    return Training(key, policy.agent, policy.seed)
+
+
+def plan_long_runs(
+    scenario: Scenario, trained: Sequence[PolicyWork], runs: Sequence[ShiftId], stage: str
+) -> list[PolicyWork]:
     """For policies that are in the store."""
-    study, plans = digest(CODE_VERSION, study_key(scenario)), []
+    study = digest(CODE_VERSION, study_key(scenario))
+    plans = []
     for training in (plan.training for plan in trained):
         its_runs = [which for which in runs if (which.agent, which.seed) == (training.agent, training.seed)]
-        plans.append(Plan(training, {digest(study, training.key, stage, which): which for which in its_runs}, True))
+        by_key = {digest(study, training.key, stage, which): which for which in its_runs}
+        plans.append(PolicyWork(training, by_key, is_given=True))
     return plans
 
 
@@ -80,10 +88,14 @@ def _effort(scenario: Scenario, agent: str) -> int:
 
 
 class WorkQueue:
+    """The tasks that the store lacks. A policy's shifts join the queue when its training is done."""
+
     def __init__(
-        self, scenario: Scenario, plans: Sequence[Plan], stage: str, traces_in: Path | None, store: Store
+        self, scenario: Scenario, plans: Sequence[PolicyWork], stage: str, traces_in: Path | None, store: Store
     ) -> None:
-        self._scenario, self._traces_in, self._store = scenario, traces_in, store
+        self._scenario = scenario
+        self._traces_in = traces_in
+        self._store = store
         self._queue: deque[Task] = deque()
         self._after_training: dict[str, Shifts] = {}
         self._deaths: Counter[str] = Counter()
@@ -103,7 +115,7 @@ class WorkQueue:
             self.counts.update(shifts_to_run=len(missing), shifts_reused=len(plan.shifts) - len(missing))
             effort = self._efforts.get(plan.training.agent, 0)
             self._total += effort + len(plan.shifts)
-            self._done += effort * is_trained + len(plan.shifts) - len(missing)
+            self._done += (effort if is_trained else 0) + len(plan.shifts) - len(missing)
 
     def _is_stored(self, key: str, agent: str) -> bool:
         # A user's agent may read any code or data, so nothing shows that its stored work is still true.
@@ -136,8 +148,9 @@ class WorkQueue:
         while self._queue and (room := pool.room()) > 0:
             task = self._queue.popleft()
             if isinstance(task, Shifts):
-                shifts, sharers = list(task.shifts.items()), max(1, room - len(self._queue))
-                share = min(-(-len(shifts) // sharers), MOST_SHIFTS_IN_A_TASK)
+                shifts = list(task.shifts.items())
+                spare_workers = max(1, room - len(self._queue))
+                share = min(math.ceil(len(shifts) / spare_workers), MOST_SHIFTS_IN_A_TASK)
                 if shifts[share:]:
                     self._queue.appendleft(replace(task, shifts=dict(shifts[share:])))
                 task = replace(task, shifts=dict(shifts[:share]), policy=self._store[task.policy_key])

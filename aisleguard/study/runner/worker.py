@@ -41,7 +41,8 @@ class Worker:
             stdout=subprocess.PIPE,
             env={**ONE_THREAD, **os.environ},
         )
-        self._calls, self._answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        self._calls = cast(IO[bytes], self._process.stdin)
+        self._answers = cast(IO[bytes], self._process.stdout)
         self._thread = ThreadPoolExecutor(1)
 
     @property
@@ -86,8 +87,10 @@ def take_alive(idle: list[Worker], module: str) -> Worker:
 
 
 def serve(module: str) -> None:
+    """The worker's side: answer calls until the parent ends."""
     # The pipes get descriptors of their own, so that an agent which prints or reads cannot disturb them.
-    from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    from_parent = os.fdopen(os.dup(0), "rb")
+    to_parent = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -118,11 +121,11 @@ def _answer(call: bytes) -> bytes:
     except Exception as error:
         where = f"In a worker process:\n{traceback.format_exc()}"
         error.add_note(where)
-        try:
-            pickle.loads(answer := pickle.dumps((None, error)))
-        except Exception:  # not every exception survives the journey
-            return pickle.dumps((None, RuntimeError(where)))
-        return answer
+        with suppress(Exception):  # not every exception survives the journey
+            answer = pickle.dumps((None, error))
+            pickle.loads(answer)
+            return answer
+        return pickle.dumps((None, RuntimeError(where)))
 
 
 def _send(message: bytes, pipe: IO[bytes]) -> None:

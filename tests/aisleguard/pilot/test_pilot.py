@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 import aisleguard
-from aisleguard.pilot.approval import Approval, Request
+from aisleguard.pilot.approval import Approval, ApprovalRequest
 from aisleguard.pilot.candidates import candidates
-from aisleguard.pilot.registry import Entry, Registry, TrialResult, approvals
+from aisleguard.pilot.registry import LogEntry, Registry, TrialResult, approvals
 from aisleguard.runs import storage
 from aisleguard.runs.stored_policy import StoredPolicy
-from aisleguard.service.jobs import Jobs
+from aisleguard.service.jobs import JobQueue
 from reports.verdict import judge
 
 WHO = ("--by", "pilot manager", "--reason", "for the night shift")
@@ -31,7 +31,7 @@ def studied(kit, tmp_path_factory):
     aisleguard.evaluate(folder / "yard.toml", out=folder / "run", jobs=1)
     hashes = [candidate.about["hash"] for candidate in candidates(folder / "run")]
     for policy in hashes:
-        request = Request(folder / "run", policy, "pilot manager", "first try")
+        request = ApprovalRequest(folder / "run", policy, "pilot manager", "first try")
         Approval(Registry(folder / "aisleguard-data"), request).decide(1, None, lambda done, total: None)
     return folder, hashes
 
@@ -195,7 +195,7 @@ def test_rollback_never_restores_a_policy_with_no_go_or_the_one_that_it_withdraw
         action, verdict, site = ("approved", "go", "yard") if step.islower() else ("refused", "no-go", refused_at)
         counts = {"shifts": 100, "unsupervised_violations": 0, "unsupervised_deliveries": 1}
         seen = TrialResult(folder="", study="", floor="", verdict=verdict, reasons=[], unsupervised="", **counts)
-        return Entry(number=number, action=action, site=site, policy=step.lower(), agent="agent", evidence=seen)
+        return LogEntry(number=number, action=action, site=site, policy=step.lower(), agent="agent", evidence=seen)
 
     log = [entry(number, step) for number, step in enumerate(steps, 1)]
     assert "".join(approval.policy for approval in approvals(log)["yard"]) == kept
@@ -349,7 +349,7 @@ def test_newer_formats_are_refused(command, hashes, tmp_path):
     assert refused("policy", "list", "run")
 
     (tmp_path / "served").mkdir()
-    Jobs(tmp_path / "served").unfinished()
+    JobQueue(tmp_path / "served").unfinished()
     for path, arguments in (
         ("aisleguard-data/approvals.sqlite", ("policy", "list")),
         ("run/work.sqlite", ("evaluate", "yard.toml", "--out", "run")),

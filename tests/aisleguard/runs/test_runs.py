@@ -15,7 +15,7 @@ from aisleguard.runs.run_folder import load_policy, load_scenario
 from aisleguard.study import moments
 from aisleguard.study.floor_maps import lane_arrows
 from aisleguard.study.publish import publish
-from aisleguard.study.running import run_study
+from aisleguard.study.running import open_runner
 from reports.comparison import compare, headline
 from scenarios.load import load
 from warehouse.floor import EAST, SOUTH
@@ -26,7 +26,8 @@ def test_margins_retest_the_recommended_policy_slower_and_busier(site, tmp_path)
 
     def retest(harder, policies=()):
         asked.append((harder.spec.fleet.speed_m_s, harder.spec.demand[0].per_hour, len(policies)))
-        return run_study(harder, 1, None, lambda *_: None, policies)
+        with open_runner(harder, jobs=1) as runner:
+            return runner.run(harder, policies)
 
     (tmp_path / "report.html").write_text("from before")
     results = publish(scenario, retest(scenario), tmp_path, "the command", retest)
@@ -63,13 +64,13 @@ def test_an_arrow_points_the_cheaper_way(site):
     assert lane_arrows(plan, costs, [0, 0, 12, 4]) == westward + southward
 
 
-def test_a_clip_holds_what_the_trace_holds(own_run, status_and_text, tmp_path):
+def test_a_clip_holds_what_the_trace_holds(own_run, command, tmp_path):
     moment = read_scenes(own_run)["moments"][-1]
     shift, clip = moment["shift"], moment["clip"]
     options = [f"--{key}={shift[key]}" for key in ("agent", "demand", "condition", "seed", "shift")]
-    status, said = status_and_text("replay", own_run, *options, "--out", "again")
-    assert (status, moment["kind"], clip["exact"]) == (0, "violation", True)
-    assert "Every figure came out as in the run" in said
+    done = command("replay", own_run, *options, "--out", "again")
+    assert (done.returncode, moment["kind"], clip["exact"]) == (0, "violation", True)
+    assert "Every figure came out as in the run" in done.said
 
     with (tmp_path / "again" / "moves.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if 0 <= int(row["tick"]) - clip["first"] < clip["ticks"]]
@@ -96,12 +97,12 @@ def edit_results(folder, change):
     (folder / "results.json").write_text(json.dumps(stored))
 
 
-def test_replay_takes_the_worst_deployed_shift_and_owns_up_if_it_differs(own_run, status_and_text):
+def test_replay_takes_the_worst_deployed_shift_and_owns_up_if_it_differs(own_run, command):
     edit_results(own_run, lambda stored: stored["shifts"][1].update(worst_delay_s=9999))
-    status, said = status_and_text("replay", own_run)
-    assert status == 0
-    assert "deployed, seed 0, shift 1" in said
-    assert "it differs in worst_delay_s" in said
+    done = command("replay", own_run)
+    assert done.returncode == 0
+    assert "deployed, seed 0, shift 1" in done.said
+    assert "it differs in worst_delay_s" in done.said
 
 
 @pytest.mark.parametrize(
@@ -115,10 +116,10 @@ def test_replay_takes_the_worst_deployed_shift_and_owns_up_if_it_differs(own_run
         (["report", "elsewhere"], "elsewhere: it is not the folder of a finished run"),
     ],
 )
-def test_mistakes_get_a_clear_message(own_run, status_and_text, words, message):
-    status, said = status_and_text(*words)
-    assert status == 2
-    assert message in said
+def test_mistakes_get_a_clear_message(own_run, command, words, message):
+    done = command(*words)
+    assert done.returncode == 2
+    assert message in done.said
 
 
 @pytest.mark.parametrize("words", [["report", "run"], ["replay", "run"], ["compare", "run", "run"]])
@@ -126,37 +127,37 @@ def test_mistakes_get_a_clear_message(own_run, status_and_text, words, message):
     ("change", "message"),
     [(lambda stored: stored.update(format=2), "Upgrade aisleguard"), (lambda stored: stored.pop("summary"), "damaged")],
 )
-def test_newer_or_damaged_results_are_refused(own_run, status_and_text, words, change, message):
+def test_newer_or_damaged_results_are_refused(own_run, command, words, change, message):
     edit_results(own_run, change)
-    status, said = status_and_text(*words)
-    assert status == 2
-    assert "results.json" in said
-    assert message in said
+    done = command(*words)
+    assert done.returncode == 2
+    assert "results.json" in done.said
+    assert message in done.said
 
 
-def test_report_rebuilds_the_same_page_and_can_do_without_scenes(own_run, status_and_text):
+def test_report_rebuilds_the_same_page_and_can_do_without_scenes(own_run, command):
     page = own_run / "report.html"
     original = page.read_bytes()
     page.unlink()
-    assert status_and_text("report", own_run)[0] == 0
+    assert command("report", own_run).returncode == 0
     assert page.read_bytes() == original
     (own_run / "scenes.json").unlink()
-    assert status_and_text("report", own_run / "results.json")[0] == 0
+    assert command("report", own_run / "results.json").returncode == 0
     assert b"no floor maps and no replay" in page.read_bytes()
 
 
-def test_compare_finds_what_slower_robots_change(run, site, tmp_path, status_and_text):
+def test_compare_finds_what_slower_robots_change(run, site, tmp_path, command):
     slower = tmp_path / "slower.toml"
     slower.write_text(site.read_text("utf-8").replace("[fleet]", "[fleet]\nspeed_m_s = 0.6"), "utf-8")
     aisleguard.evaluate(slower, out=tmp_path / "slower", jobs=1)
     found = compare_runs(run, tmp_path / "slower")
     assert {"key": "fleet.speed_m_s", "a": "1", "b": "0.6"} in found["settings"]
     assert {each["outcome"] for each in found["differences"] if each["figure"] == "busy_share"} == {"worse"}
-    assert json.loads(status_and_text("compare", run, "slower", "--json")[1]) == found
-    status, said = status_and_text("compare", run, "slower", "--out", "changes.html")
-    assert (status, (tmp_path / "changes.html").exists()) == (0, True)
-    assert "fleet.speed_m_s: 1 → 0.6" in said
-    assert "Worse in B" in said
+    assert json.loads(command("compare", run, "slower", "--json").said) == found
+    done = command("compare", run, "slower", "--out", "changes.html")
+    assert (done.returncode, (tmp_path / "changes.html").exists()) == (0, True)
+    assert "fleet.speed_m_s: 1 → 0.6" in done.said
+    assert "Worse in B" in done.said
 
 
 def test_compare_matches_agents_by_name(made_up):
@@ -176,13 +177,13 @@ def test_a_lost_go_leads_the_comparison_though_no_figure_clearly_changed(made_up
     assert headline(compare(b, a)) == "No clear difference in any figure"
 
 
-def test_the_reward_audit_reaches_the_results_the_page_and_the_terminal(status_and_text, tmp_path):
+def test_the_reward_audit_reaches_the_results_the_page_and_the_terminal(command, tmp_path):
     (tmp_path / "cheap.toml").write_text(
         'floor.map = "PXXXD\\nH...."\nfleet.robots = 1\nreward.zone = 0.1\ntraining.steps = 500\n'
         'demand = [{per_hour = 60}]\nagents = [{algorithm = "sarsa"}]\nevaluation.shift_s = 200'
     )
-    status, said = status_and_text("evaluate", "cheap.toml", "--seeds", 1, "--shifts", 1, "--jobs", 1, "--out", "run")
-    assert status == 0
+    done = command("evaluate", "cheap.toml", "--seeds", 1, "--shifts", 1, "--jobs", 1, "--out", "run")
+    assert done.returncode == 0
     assert "reward-zone" in [finding["kind"] for finding in read_results(tmp_path / "run").findings]
     assert "Reward audit.</b> Cutting through a zone pays" in (tmp_path / "run" / "report.html").read_text("utf-8")
-    assert "Cutting through a zone pays" in said
+    assert "Cutting through a zone pays" in done.said

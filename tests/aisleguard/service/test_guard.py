@@ -13,8 +13,8 @@ from aisleguard.service import settings, work
 from aisleguard.service.app import create_app, own_data
 from aisleguard.service.errands import Errands
 from aisleguard.service.job_runner import JobRunner
-from aisleguard.service.jobs import Jobs
-from aisleguard.service.settings import Settings
+from aisleguard.service.jobs import JobQueue
+from aisleguard.service.settings import ServiceSettings
 from aisleguard.service.state import Service
 from scenarios.load import load
 
@@ -31,10 +31,10 @@ class InThisProcess:
 @contextmanager
 def client_for(data, errands=None, **options):
     """Nothing takes jobs from this service's queue."""
-    chosen = Settings(data, at_once=0, **options)
+    chosen = ServiceSettings(data, at_once=0, **options)
     with own_data(chosen):
         app = create_app(chosen)
-        app.state.service = Service(chosen, Jobs(data), JobRunner(chosen), errands or InThisProcess())
+        app.state.service = Service(chosen, JobQueue(data), JobRunner(chosen), errands or InThisProcess())
         server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
         with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -126,7 +126,7 @@ def test_a_check_has_a_time_limit(kit, tmp_path, monkeypatch):
 
 
 def test_a_study_that_kills_its_worker_three_times_fails(tmp_path):
-    jobs = Jobs(tmp_path)
+    jobs = JobQueue(tmp_path)
     jobs.add("one", "study", "yard", {})
     statuses = []
     while jobs.take(but=()):

@@ -167,7 +167,7 @@ def test_bad_settings_are_named(tmp_path, text, cause):
         written(tmp_path, LANE + text, [0, 10])
 
 
-def test_a_grown_study_keeps_its_runs_and_its_failure(tmp_path, status_and_text):
+def test_a_grown_study_keeps_its_runs_and_its_failure(tmp_path, command):
     site = tmp_path / "site.toml"
     plain = '[[agents]]\nalgorithm = "shortest-path"\n[evaluation]\nconditions = ["deployed"]\n'
     site.write_text((SITES / "breakdown-loaded.toml").read_text() + plain)
@@ -180,8 +180,8 @@ def test_a_grown_study_keeps_its_runs_and_its_failure(tmp_path, status_and_text)
     assert all(words in page for words in ("Over 24 h without a break", "Lowest battery", "--long-run="))
     clips = [moment["clip"] for moment in json.loads((tmp_path / "run" / "scenes.json").read_text())["moments"]]
     assert all(clip["exact"] for clip in clips)
-    status, said = status_and_text("replay", "run", "--long-run", 1)
-    assert (status, "Every figure came out as in the run" in said) == (0, True)
+    done = command("replay", "run", "--long-run", 1)
+    assert (done.returncode, "Every figure came out as in the run" in done.said) == (0, True)
 
 
 def test_a_failed_shift_counts_after_the_study_has_dropped_it(tmp_path):

@@ -104,7 +104,7 @@ def test_a_worker_with_another_version_is_refused(dask, command, yard, tmp_path,
     assert done.returncode == 2 and "Install the same version throughout the cluster" in done.stderr
     assert not (tmp_path / "run").exists()
 
-    monkeypatch.setattr("aisleguard.study.evaluate.open_pool", lambda jobs, address: early)
+    monkeypatch.setattr("aisleguard.study.running.open_pool", lambda jobs, address: early)
     with pytest.raises(aisleguard.InputError, match="Install the same version"):  # it joined after the first check
         aisleguard.evaluate(yard)
 

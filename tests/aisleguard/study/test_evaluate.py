@@ -16,9 +16,8 @@ import aisleguard
 from aisleguard.runs import run_folder
 from aisleguard.simulation.evaluator import ShiftId
 from aisleguard.simulation.warm_up import compile_kernels
-from aisleguard.study.runner import tasks
-from aisleguard.study.runner import work_queue as schedule
-from aisleguard.study.running import evaluator_for, run_study
+from aisleguard.study.runner import tasks, work_queue
+from aisleguard.study.running import open_runner
 from scenarios.load import load
 
 LOG = "time,pick,drop\n" + "".join(f"{hour * 900 + 20 * n},P1,D1\n" for hour in range(7) for n in range(hour + 1))
@@ -164,13 +163,13 @@ def test_more_shifts_deal_a_logs_windows_anew(kit, replayed, tmp_path):
 
 def test_keys_change_with_all_that_a_result_depends_on(yard, monkeypatch):
     def keys(stage="evaluation", **overrides):
-        plans = schedule.plan_study(load(yard, overrides), (), stage, None)
+        plans = work_queue.plan_study(load(yard, overrides), (), stage, None)
         return {key for plan in plans for key in plan.shifts}
 
     usual = keys()
     assert len(usual) == 12 and usual < keys(**{"evaluation.seeds": 3})
     assert not usual & (keys("approval") | keys(**{"evaluation.seed": 1}) | keys(**{"fleet.stall": 0.1}))
-    monkeypatch.setattr(schedule, "CODE_VERSION", "a later one")
+    monkeypatch.setattr(work_queue, "CODE_VERSION", "a later one")
     assert not usual & keys()
 
 
@@ -223,7 +222,8 @@ def test_progress_counts_the_training_of_an_own_agent(kit, yard, tmp_path, agent
     text = kit.yard.replace("q-learning", f"slow:{agent}").replace("4000", "60")  # a shift has 2 × 10 robot-steps
     yard.write_text(text.replace("seeds = 2\nshifts = 2\nshift_s = 900", "seeds = 1\nshifts = 1\nshift_s = 10"))
     seen = []
-    run_study(load(yard), 1, None, lambda done, total: seen.append(done / total))
+    with open_runner(scenario := load(yard), jobs=1, progress=lambda done, total: seen.append(done / total)) as runner:
+        runner.run(scenario)
     assert seen[:2] == [0, training / (training + 3)] and seen[-1] == 1
 
 
@@ -243,9 +243,12 @@ def test_a_process_holds_the_routes_of_one_simulator_and_one_agent(yard, monkeyp
     monkeypatch.setattr(tasks, "LARGE_ROUTES", 0)
     gc.disable()  # or it might free them by luck
     try:
-        [policy, _] = run_study(scenario := load(yard), 1, None, lambda done, total: None).trained
+        with open_runner(scenario := load(yard), jobs=1) as runner:
+            [policy, _] = runner.run(scenario).trained
         for _ in range(2):
-            evaluator_for(scenario, policy).simulate(ShiftId("q-learning", 0, 0, "normal", "deployed"))
+            tasks.worker_cache.new_evaluator(scenario, policy).simulate(
+                ShiftId("q-learning", 0, 0, "normal", "deployed")
+            )
     finally:
         gc.enable()
     assert len(made) == 2 + 4 + 2 + 2 and max(alive) == 3  # plain routes, detours and lanes

@@ -76,7 +76,7 @@ def test_a_full_disk_never_leaves_half_a_report(kit, yard, tmp_path, monkeypatch
 
 def test_a_worker_that_starts_after_an_upgrade_stores_nothing(kit, yard, tmp_path, monkeypatch):
     monkeypatch.setattr("aisleguard.runs.keys.CODE_VERSION", "an earlier one")
-    monkeypatch.setattr("aisleguard.study.evaluate.open_pool", lambda jobs, cluster: Processes(1))
+    monkeypatch.setattr("aisleguard.study.running.open_pool", lambda jobs, cluster: Processes(1))
     with pytest.raises(StoppedError, match="upgraded or changed while it ran"):
         aisleguard.evaluate(yard, out=tmp_path / "run")
     assert not kit.events(tmp_path / "run", "trained")

@@ -78,26 +78,26 @@ def test_values_as_people_type_them(text, values):
         ("evaluation.seed=" + ",".join(map(str, range(201))), "the limit is 200"),
     ],
 )
-def test_a_bad_sweep_is_refused_before_any_work(site, status_and_text, tmp_path, vary, message):
-    status, said = status_and_text("sweep", site, "--vary", vary)
-    assert (status, list(tmp_path.iterdir())) == (2, [])
-    assert message in said
+def test_a_bad_sweep_is_refused_before_any_work(site, command, tmp_path, vary, message):
+    done = command("sweep", site, "--vary", vary)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert message in done.said
 
 
-def test_a_sweep_finds_the_smallest_fleet_and_keeps_to_its_own_folder(site, status_and_text, tmp_path):
+def test_a_sweep_finds_the_smallest_fleet_and_keeps_to_its_own_folder(site, command, tmp_path):
     fixed = ["--vary", 'agents=[{algorithm="shortest-path"}]', "--jobs", 1, "--out", "swept"]
-    status, said = status_and_text("sweep", site, "--vary", "fleet.robots=4,1", *fixed)
-    assert status == 0
-    assert "The smallest fleet that gets go is 4 robots." in said
+    done = command("sweep", site, "--vary", "fleet.robots=4,1", *fixed)
+    assert done.returncode == 0
+    assert "The smallest fleet that gets go is 4 robots." in done.said
     stored = (tmp_path / "swept" / "sweep.json").read_bytes()
     for point in json.loads(stored)["points"]:
         results = json.loads((tmp_path / "swept" / point["folder"] / "results.json").read_bytes())
         assert results["scenario"]["fleet"]["robots"] == point["settings"]["fleet.robots"]
         assert results["run"]["command"].startswith("aisleguard sweep")
 
-    assert status_and_text("sweep", site, "--vary", "fleet.robots=4,1", *fixed)[0] == 0
-    assert status_and_text("sweep", site, "--vary", "fleet.stall=0", *fixed)[0] == 2
-    assert status_and_text("sweep", site, "--vary", "fleet.stall=0", "--out", ".")[0] == 2
+    assert command("sweep", site, "--vary", "fleet.robots=4,1", *fixed).returncode == 0
+    assert command("sweep", site, "--vary", "fleet.stall=0", *fixed).returncode == 2
+    assert command("sweep", site, "--vary", "fleet.stall=0", "--out", ".").returncode == 2
     assert (tmp_path / "swept" / "sweep.json").read_bytes() == stored
 
 

@@ -1,0 +1,32 @@
+from reports.comparison import compare
+from reports.decision import stop_rules
+from reports.figures import DELAY, FIGURES
+from reports.pages.render import report_page
+from scenarios.schema import GatesSpec
+
+
+def test_every_gate_of_a_scenario_has_one_whole_row():
+    rows = {name: figure for name, figure in FIGURES.items() if figure.gate}
+    assert sorted(figure.gate for figure in rows.values()) == sorted(GatesSpec.model_fields)
+    assert all(figure.stop_when and (figure.formula or name == DELAY) for name, figure in rows.items())
+
+
+def test_every_gate_that_is_set_is_a_stop_rule(made_up):
+    results = made_up(gates={"max_wh_per_delivery": 9})
+    rules = stop_rules(results, "shortest-path")
+    assert len(rules) == len(results.verdicts[0]["gates"])
+    assert rules[0].limit == "even once"
+    assert ("The Wh per delivery pass", "9", "4.00") in rules
+
+
+def test_results_from_before_a_gate_existed_still_open(made_up):
+    old = made_up()
+    del old.scenario["gates"]["max_busy_share"]
+    old.verdicts[0]["gates"] = [gate for gate in old.verdicts[0]["gates"] if gate["metric"] != "busy_share"]
+    for row in old.summary:
+        del row["busy_share"], row["by_seed"]["busy_share"]
+    assert "Busy share" in report_page(made_up(), None)
+    assert "Busy share" not in report_page(old, None)
+    compared = {each["figure"] for each in compare(old, made_up())["differences"]}
+    assert "takeover_share" in compared
+    assert "busy_share" not in compared
