@@ -44,10 +44,8 @@ class Pair(NamedTuple):
 
 def pairs(results: Results) -> list[Pair]:
     """Matched pairs first. An agent that has no match is set against the nearest there is."""
-    sides = (
-        [agent for algorithm in side for agent in results.agents.values() if agent["algorithm"] == algorithm]
-        for side in (ON_POLICY, OFF_POLICY)
-    )
+    by_algorithm = grouped(results.agents.values(), itemgetter("algorithm"))
+    sides = ([agent for name in side for agent in by_algorithm.get(name, [])] for side in (ON_POLICY, OFF_POLICY))
     chosen: list[Pair] = []
     for on, off in sorted(product(*sides), key=lambda pair: len(_confounds(*pair))):
         names = on["name"], off["name"]

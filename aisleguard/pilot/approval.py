@@ -28,6 +28,7 @@ STAGE = "approval"
 SEED = 0
 MOST_SHIFTS_BY_DEFAULT = 500
 DEPLOYED_PER_UNSUPERVISED = 5
+OTHER_FLOOR = "If the site has changed, give its floor as it is now. If this is another site, give it another name."
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,7 @@ class Approval:
         if current := in_force(log).get(entry.site):
             site = run_folder.load_scenario(self._registry.policy_file(current).parent)
             if difference := floor_difference(self.trial, site):
-                return (
-                    f'It was evaluated on another floor than that of "{entry.site}": {difference}. If the site has'
-                    " changed, give its floor as it is now. If this is another site, give it another name."
-                )
+                return f'It was evaluated on another floor than that of "{entry.site}": {difference}. {OTHER_FLOOR}'
         return ""
 
     def _run_fresh_shifts(self, jobs: int | None, cluster: str | None, progress: Progress) -> TrialResult:

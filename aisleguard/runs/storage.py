@@ -85,10 +85,9 @@ def known_contents(file: object) -> Iterator[None]:
 
 def prepare_database(database: sqlite3.Connection, schema: str, known: int, file: object) -> None:
     """Give an empty database its tables. One that is not ours, or is too new, is refused before any write."""
+    sql = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     try:
-        [(owner, found, tables)] = database.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
-        )
+        [(owner, found, tables)] = database.execute(sql)
     except sqlite3.OperationalError:
         raise
     except sqlite3.DatabaseError:

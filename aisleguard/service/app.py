@@ -114,5 +114,5 @@ def _explain(status: int, request: Request, error: Exception) -> JSONResponse:
 def _explain_fields(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
     first = error.errors()[0]
-    part, field = (*first["loc"], None)[:2]  # for broken JSON, the second is an offset
-    return _explain(422, request, InputError(first["msg"], field if isinstance(field, str) else str(part)))
+    names = [name for name in first["loc"][:2] if isinstance(name, str)]  # "body", then a field unless JSON is broken
+    return _explain(422, request, InputError(first["msg"], names[-1]))

@@ -130,13 +130,14 @@ def download(id: str, file: Literal["shifts.csv", "results.json", "events.jsonl"
 @router.get("/compare")
 async def compare_studies(a: str, b: str, service: Running) -> dict[str, Any]:
     """What changed from study a to study b."""
-    return await service.errands.run(compare_runs, *await run_in_threadpool(_runs, service, a, b))
+    runs = await run_in_threadpool(_runs, service, a, b)
+    return await service.errands.run(compare_runs, *runs)
 
 
 @router.get("/compare/report", response_class=HTMLResponse)
 async def get_comparison(a: str, b: str, service: Running) -> HTMLResponse:
-    page = await service.errands.run(comparison_page, *await run_in_threadpool(_runs, service, a, b))
-    return HTMLResponse(page, headers=SANDBOX)
+    runs = await run_in_threadpool(_runs, service, a, b)
+    return HTMLResponse(await service.errands.run(comparison_page, *runs), headers=SANDBOX)
 
 
 def _runs(service: Service, *studies: str) -> list[Path]:

@@ -52,8 +52,8 @@ class Axis:
     def __init__(self, values: Iterable[float], unit: str = "") -> None:
         values = list(values)
         low, high = min(values), max(values)
-        if high - low <= 1e-9 * abs(high):
-            low, high = min(low, 0), max(high, 0) or float(low == 0)
+        if high - low <= 1e-9 * abs(high):  # all one value: run from 0 to that, or to 1 if it is 0
+            low, high = sorted((0, high or 1))
         power = 10.0 ** math.floor(math.log10((high - low) / 5))
         step = next(power * size for size in (1, 2, 5, 10, 20) if 5 * power * size >= high - low)
         first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))

@@ -50,11 +50,11 @@ def plan_study(scenario: Scenario, policies: Sequence[Trained], stage: str, stor
         has_own_window = isinstance(demand, Replay) and not demand.busiest and len(demand.window_sizes) > 1
         return digest(study, training.key, stage, which, window_number(scenario, which) if has_own_window else None)
 
-    def plan(training: Training) -> PolicyWork:
-        shifts = shifts_of(scenario, training.agent, training.seed)
-        return PolicyWork(training, {shift_key(training, which): which for which in shifts}, bool(policies))
-
-    return list(map(plan, trainings))
+    plans = []
+    for training in trainings:
+        shifts = {shift_key(training, which): which for which in shifts_of(scenario, training.agent, training.seed)}
+        plans.append(PolicyWork(training, shifts, is_given=bool(policies)))
+    return plans
 
 
 def _store_given(policy: Trained, store: Store) -> Training:

@@ -26,7 +26,7 @@ def test_learn_takes_the_defaults_of_its_environment_and_predict_scores_its_poli
     env.unwrapped.learning_defaults = Defaults(episodes=7)
     learned = aisleguard.learn(env, "q-learning")
     assert len(learned.returns) == 7
-    assert aisleguard.predict(env, learned.policy, "td", episodes=3).v.shape == (16,)
+    assert aisleguard.predict(env, learned.policy, "td0", episodes=3).v.shape == (16,)
 
 
 def test_divergence_can_be_caught():
