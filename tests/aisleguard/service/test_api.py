@@ -103,7 +103,7 @@ def test_a_file_stays_in_its_studys_folder(server):
     [
         ("seeds = 2\nshifts = 2", "seeds = 100\nshifts = 1000", "shifts"),
         ("steps = 4000", "steps = 100_000_000_000", "robot-steps"),
-        ("per_hour = 200", "per_hour = 30_000_000", "orders"),
+        ("per_hour = 200", "per_hour = 19_000_000", "orders"),
     ],
 )
 def test_a_study_has_a_limit_of(kit, server, old, new, what):

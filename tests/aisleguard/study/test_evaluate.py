@@ -236,7 +236,7 @@ def test_a_process_holds_the_routes_of_one_simulator_and_one_agent(yard, monkeyp
         alive.append(sum(each() is not None for each in made))
         return routes
 
-    usual = aisleguard.shift.new_routes
+    usual = aisleguard.simulation.shift.new_routes
     compile_kernels()
     for module in ("aisleguard.simulation.shift", "policies.fleet.agent"):
         monkeypatch.setattr(f"{module}.new_routes", new_routes)
