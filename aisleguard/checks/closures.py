@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from aisleguard.checks.finding import Finding
-from reports.figures import counted
+from reports.words import counted
 from scenarios.scenario import Scenario
 from warehouse import graph
 from warehouse.site import Site

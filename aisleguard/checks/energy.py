@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aisleguard.checks.finding import Finding
 from aisleguard.checks.workload import hardest_job
-from reports.figures import duration
+from reports.words import duration
 from scenarios.scenario import Scenario
 from supervisor.battery.reserve import MOST_NEEDED, USABLE_POWER, Reserve
 from warehouse.site import Site
