@@ -17,7 +17,8 @@ FLOOR = 'map = """\n' + "P" * 500 + "\n" + "." * 500 + "\n" + "D" * 500 + '\n"""
 SMALL_FLOOR = 'map = "P..D."'
 HEADER = ["order", "time", "sku", "quantity", "pick", "drop"]
 SHEET = "xl/worksheets/sheet1.xml"
-ISO, LOCAL = "%Y-%m-%dT%H:%M:%S+01:00", "%m/%d/%Y %I:%M:%S %p"
+ISO = "%Y-%m-%dT%H:%M:%S+01:00"
+LOCAL = "%m/%d/%Y %I:%M:%S %p"
 
 
 def orders(rows: int) -> Iterator[list[object]]:
@@ -35,7 +36,8 @@ def write_csv(path: Path, rows: int, spelling: str) -> None:
 
 def write_xlsx(path: Path, rows: int) -> None:
     """The library writes one row, with its date style. The rest are written as XML, which is ten times quicker."""
-    workbook, template = openpyxl.Workbook(), io.BytesIO()
+    workbook = openpyxl.Workbook()
+    template = io.BytesIO()
     workbook.active.append(HEADER)
     workbook.active.append(next(orders(1)))
     workbook.save(template)

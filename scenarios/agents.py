@@ -9,18 +9,19 @@ OWN_FORM = 'An agent of your own is named like "package.module:Name"'
 
 
 def is_own(algorithm: str) -> bool:
+    """Whether it names the user's own Python code."""
     return ":" in algorithm
 
 
 def check_algorithms(spec: ScenarioSpec, trusted: bool) -> None:
     """A scenario that is not trusted may not name Python code to import. Nothing is imported here."""
     for number, agent in enumerate(spec.agents, 1):
-        algorithm, place = agent.algorithm, f"agents[{number}].algorithm"
+        algorithm = agent.algorithm
+        place = f"agents[{number}].algorithm"
         if algorithm in BUILT_IN:
             if agent.options:
-                raise InputError(
-                    f"they are for agents of your own, and {algorithm} has none", f"agents[{number}].options"
-                )
+                cause = f"they are for agents of your own, and {algorithm} has none"
+                raise InputError(cause, f"agents[{number}].options")
         elif not is_own(algorithm):
             advice = f"{OWN_FORM}." if "." in algorithm and trusted else suggestion(algorithm, BUILT_IN)
             raise InputError(f'unknown algorithm "{algorithm}". {advice}', place)

@@ -13,7 +13,9 @@ from warehouse.errors import InputError
 
 
 def check_before_building(scenario: Scenario) -> None:
-    spec, floor = scenario.spec, scenario.floor
+    """Refuse what has no trips to make, or is too large to build."""
+    spec = scenario.spec
+    floor = scenario.floor
     if sum(len(zone.closed or ()) for zone in spec.zones) > limits.CLOSURES:
         raise InputError(f"there are more than the limit of {limits.CLOSURES:,} closures", "zones")
     if not len(floor.picks) or not len(floor.drops) or not len(usable_picks(floor)):
@@ -28,13 +30,14 @@ def check_before_building(scenario: Scenario) -> None:
 
 
 def check_nonstop(scenario: Scenario) -> None:
-    spec, evaluation = scenario.spec, scenario.spec.evaluation
-    if evaluation.reset_batteries and spec.fleet.start_charge is None:
+    """Refuse settings for long runs that contradict each other or pass the limits."""
+    spec = scenario.spec
+    if spec.evaluation.reset_batteries and spec.fleet.start_charge is None:
         raise InputError("give fleet.start_charge, to which they are reset", "evaluation.reset_batteries")
     for number, demand in enumerate(spec.demand, 1):
         log = scenario.logs.get(str(demand.name))
-        wholes = [each.name for each in spec.demand if each.file and not each.busiest]
-        is_twin = demand.busiest and any(demand.part_of == name and scenario.logs[str(name)] is log for name in wholes)
+        same_log = [whole.name for whole in scenario.whole_logs if scenario.logs[str(whole.name)] is log]
+        is_twin = demand.busiest and demand.part_of in same_log
         if demand.part_of is not None and not is_twin:
             raise InputError("it names no demand that replays the same log whole", f"demand[{number}].part_of")
         _check_end(demand, scenario, f"demand[{number}]")
@@ -57,7 +60,8 @@ def check_nonstop(scenario: Scenario) -> None:
 
 
 def _check_end(demand: DemandSpec, scenario: Scenario, place: str) -> None:
-    lasts_s, shift_s = demand.lasts_s, scenario.spec.evaluation.shift_s
+    lasts_s = demand.lasts_s
+    shift_s = scenario.spec.evaluation.shift_s
     if lasts_s is None:
         return
     if lasts_s > scenario.nonstop_s:
@@ -73,9 +77,12 @@ def _check_end(demand: DemandSpec, scenario: Scenario, place: str) -> None:
 
 
 def check_site(scenario: Scenario) -> None:
-    site, floor = scenario.site, scenario.floor
-    for cell in floor.stations[~site.usable[floor.stations]][:1]:
-        x, y = floor.place(cell)
+    """Refuse stations that robots cannot use, and a fleet or a demand that does not fit."""
+    site = scenario.site
+    unusable = site.floor.stations[~site.usable[site.floor.stations]]
+    if len(unusable):
+        cell = unusable[0]
+        x, y = site.floor.place(cell)
         raise InputError(_why_unusable(scenario, cell), f'station "{scenario.station_name(cell)}" at x={x}, y={y}')
     room = sum(len(cells) for cells in site.start_cells)
     if site.fleet.robots > room:
@@ -87,10 +94,12 @@ def check_site(scenario: Scenario) -> None:
 
 
 def _why_unusable(scenario: Scenario, cell: int) -> str:
-    floor, closed = scenario.floor, scenario.site.schedule.always_closed
+    floor = scenario.floor
+    closed = scenario.site.schedule.always_closed
     if closed[cell]:
         return "it lies in a zone that is always closed"
-    anywhere, outside_zones = np.ones(floor.next_cell.shape, bool), ~closed[floor.next_cell]
+    anywhere = np.ones(floor.next_cell.shape, bool)
+    outside_zones = ~closed[floor.next_cell]
     for allowed, how in ((anywhere, ""), (outside_zones, " without crossing a restricted zone")):
         main = graph.main_region(floor, allowed)
         if not main[cell]:

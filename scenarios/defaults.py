@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from scenarios.scenario import Scenario
-from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec, ZoneSpec
+from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec
 from scenarios.working_days import DAY_S, on_the_runs_clock
 from warehouse.demand import Saturated
 from warehouse.errors import InputError, suggestion
@@ -16,11 +16,16 @@ LEARNING = {  # by value form
 LEAST_ZONE_PENALTY = 100.0
 DEADLINES_OF_DELAY = 3
 
-DEPLOYED_SHIFTS, DELIVERIES, MOST_SHIFTS, OTHER_SHIFTS = 100, 4000, 50, 2
-STEPS_FACTOR, LEAST_STEPS, MOST_STEPS = 12_000, 300_000, 20_000_000
+DEPLOYED_SHIFTS = 100  # under each demand, over all seeds
+DELIVERIES = 4000  # likewise
+MOST_SHIFTS = 50  # for each seed
+OTHER_SHIFTS = 2
+STEPS_FACTOR = 12_000
+LEAST_STEPS, MOST_STEPS = 300_000, 20_000_000
 
 
 def fill_names(spec: ScenarioSpec, fallback: str) -> None:
+    """Name whatever the user left unnamed, and refuse a name that is used twice."""
     spec.name = spec.name or fallback
     for number, zone in enumerate(spec.zones, 1):
         zone.name = zone.name or f"zone {number}"
@@ -33,7 +38,7 @@ def fill_names(spec: ScenarioSpec, fallback: str) -> None:
     spec.evaluation.conditions = list(dict.fromkeys(spec.evaluation.conditions))
 
 
-def _require_distinct(entries: Sequence[DemandSpec | AgentSpec | ZoneSpec], key: str) -> None:
+def _require_distinct(entries: Sequence[DemandSpec | AgentSpec], key: str) -> None:
     names = [entry.name for entry in entries]
     for number, name in enumerate(names, 1):
         if names.index(name) + 1 < number:
@@ -41,6 +46,7 @@ def _require_distinct(entries: Sequence[DemandSpec | AgentSpec | ZoneSpec], key:
 
 
 def fill_agents(spec: ScenarioSpec) -> None:
+    """The learning settings that go with each form of values."""
     for agent in spec.agents:
         for key, default in LEARNING[agent.values].items():
             if getattr(agent, key) is None:
@@ -53,17 +59,17 @@ def fill_demand(scenario: Scenario) -> None:
     for demand in list(spec.demand):
         demand.max_delay_s = demand.max_delay_s or spec.gates.max_delay_s or DEADLINES_OF_DELAY * demand.deadline_s
         if demand.per_hour is not None:
-            demand.profile, demand.skew = demand.profile or [1.0], demand.skew or 0.0
+            demand.profile = demand.profile or [1.0]
+            demand.skew = demand.skew or 0.0
         if demand.file is None:
             continue
-        demand.busiest, log = bool(demand.busiest), scenario.logs[str(demand.name)]
+        demand.busiest = bool(demand.busiest)
+        log = scenario.logs[str(demand.name)]
         has_twin = any(other.busiest and scenario.logs.get(str(other.name)) is log for other in spec.demand)
         if log.created_s[-1] >= spec.evaluation.shift_s and not has_twin:
-            twin = demand.model_copy(
-                update={"name": f"{demand.name}, busiest", "busiest": True, "part_of": demand.name}
-            )
-            spec.demand.append(twin)
-            scenario.logs[str(twin.name)] = log
+            name = f"{demand.name}, busiest"
+            spec.demand.append(demand.model_copy(update={"name": name, "busiest": True, "part_of": demand.name}))
+            scenario.logs[name] = log
     _require_distinct(spec.demand, "demand")
     spec.gates.max_delay_s = spec.gates.max_delay_s or max(demand.max_delay_s or 0 for demand in spec.demand)
 
@@ -76,10 +82,11 @@ def fill_demand(scenario: Scenario) -> None:
 
 def fill_nonstop(scenario: Scenario) -> None:
     """How long the site runs without a break, and what repeats or ends in that time. Needs the order logs."""
-    spec, evaluation = scenario.spec, scenario.spec.evaluation
-    whole_logs = [scenario.logs[str(demand.name)] for demand in spec.demand if demand.file and not demand.busiest]
+    spec = scenario.spec
+    evaluation = spec.evaluation
     if evaluation.nonstop_s is None:
-        spans_s = (math.ceil(on_the_runs_clock(log.created_s)[-1]) for log in whole_logs)
+        logs = (scenario.logs[str(demand.name)] for demand in scenario.whole_logs)
+        spans_s = (math.ceil(on_the_runs_clock(log.created_s)[-1]) for log in logs)
         evaluation.nonstop_s = float(max(DAY_S, evaluation.shift_s, *spans_s))
     if evaluation.reset_batteries is None:
         has_set_shift = "evaluation.shift_s" not in scenario.unset
@@ -89,7 +96,7 @@ def fill_nonstop(scenario: Scenario) -> None:
             last_end_s = max(end for _, end in zone.closed)
             shifts = math.ceil(round(last_end_s / evaluation.shift_s, 9))
             zone.repeats_s = max(shifts * evaluation.shift_s, last_end_s)
-    whole_files = [demand.file for demand in spec.demand if demand.file and not demand.busiest]
+    whole_files = [demand.file for demand in scenario.whole_logs]
     for demand in spec.demand:
         if demand.busiest and demand.file in whole_files:  # the whole log shows how long its peak lasts
             demand.lasts_s = demand.lasts_s or min(evaluation.shift_s, evaluation.nonstop_s)
@@ -98,7 +105,10 @@ def fill_nonstop(scenario: Scenario) -> None:
 
 
 def fill_sizes(scenario: Scenario) -> None:
-    spec, site, evaluation = scenario.spec, scenario.site, scenario.spec.evaluation
+    """The zone penalty, the length of training and the number of shifts. Needs the site."""
+    spec = scenario.spec
+    site = scenario.site
+    evaluation = spec.evaluation
     if spec.reward.zone is None:  # more than any detour, or cutting through a zone would pay
         tick_cost = spec.reward.time + spec.reward.energy * site.fleet.wh_per_tick(site.fleet.peak_w)
         spec.reward.zone = max(LEAST_ZONE_PENALTY, site.longest_route) * max(tick_cost, 1.0)

@@ -3,14 +3,13 @@
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from warehouse.errors import InputError
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(NamedTuple):
     """Where a scenario's files are. Every name that a user's file gives goes through `file`."""
 
     path: Path
@@ -26,17 +25,23 @@ class Folder:
         return path
 
 
-@dataclass(frozen=True)
-class Encoding:
+class Encoding(NamedTuple):
+    """The encoding that the user stated, if any."""
+
     name: str | None = None
     key: str | None = None  # the scenario's key that sets it
 
-    @property
-    def codec(self) -> str:
-        return self.name or "utf-8"
-
 
 UTF8 = Encoding()
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """Name this file in any InputError that names none."""
+    try:
+        yield
+    except InputError as error:
+        raise error.in_file(path) from None
 
 
 @contextmanager
@@ -45,12 +50,11 @@ def reading(path: Path, most_bytes: int, encoding: Encoding = UTF8) -> Iterator[
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise InputError("it is a folder or a device, not a file")
+            raise InputError("it is a folder or a device, not a file", file=path)
         if status.st_size > most_bytes:
-            raise InputError(f"the file is larger than the limit of {most_bytes:,} bytes")
-        yield
-    except InputError as error:
-        raise error.in_file(path) from None
+            raise InputError(f"the file is larger than the limit of {most_bytes:,} bytes", file=path)
+        with blamed_on(path):
+            yield
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}", file=path) from None
     except UnicodeError:
@@ -60,4 +64,4 @@ def reading(path: Path, most_bytes: int, encoding: Encoding = UTF8) -> Iterator[
 
 def read_text(path: Path, most_bytes: int, encoding: Encoding = UTF8) -> str:
     with reading(path, most_bytes, encoding):
-        return path.read_text(encoding=encoding.codec).removeprefix("\ufeff")
+        return path.read_text(encoding=encoding.name or "utf-8").removeprefix("\ufeff")

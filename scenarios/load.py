@@ -9,7 +9,7 @@ from typing import Any
 from scenarios import checks, defaults, limits
 from scenarios.agents import check_algorithms
 from scenarios.builtins import DEFAULT, builtin_paths
-from scenarios.files import Folder, read_text
+from scenarios.files import Folder, blamed_on, read_text
 from scenarios.floors.resolve import resolve_floor
 from scenarios.overrides import Overrides, with_overrides
 from scenarios.scenario import Scenario
@@ -33,21 +33,21 @@ TOML_SLIPS = {
 def load(source: str | Path | None = None, overrides: Overrides | None = None, *, trusted: bool = True) -> Scenario:
     """Load a file or a built-in scenario. One that is not trusted can read only its own folder, and import nothing."""
     path = locate(source)
-    try:
+    with blamed_on(path):
         document = parse(read_text(path, limits.SCENARIO_BYTES))
         scenario = resolve(with_overrides(document, overrides or {}), Folder(path.parent, trusted), path.stem)
-    except InputError as error:
-        raise error.in_file(path) from None
     scenario.source = str(source or DEFAULT)
     return scenario
 
 
 def study_size(seeds: int | None, shifts: int | None) -> Overrides:
+    """The overrides that --seeds and --shifts stand for."""
     given = {"evaluation.seeds": seeds, "evaluation.shifts": shifts, "evaluation.other_shifts": shifts}
     return {key: value for key, value in given.items() if value is not None}
 
 
 def locate(source: str | Path | None) -> Path:
+    """The path of a scenario file, or of a built-in scenario by its name."""
     builtins = builtin_paths()
     if source is None:
         return builtins[DEFAULT]
@@ -60,6 +60,7 @@ def locate(source: str | Path | None) -> Path:
 
 
 def parse(text: str) -> dict[str, Any]:
+    """TOML text as a document, with advice on the usual slips."""
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -96,14 +97,12 @@ def resolve(document: Mapping[str, Any], folder: Folder, fallback_name: str = "s
 def load_floor(source: str | Path, overrides: Overrides | None = None) -> Scenario:
     """Only the floor, stations and zones of a scenario that may be unfinished, or a floor file alone: for drawing."""
     path = locate(source)
-    try:
+    with blamed_on(path):
         is_scenario = path.suffix.lower() == ".toml"
         document = parse(read_text(path, limits.SCENARIO_BYTES)) if is_scenario else {"floor": {"file": path.name}}
         spec = validate({**with_overrides(document, overrides or {}), "demand": [{"saturated": True}]})
         defaults.fill_names(spec, path.stem)
         return Scenario(spec, notes=resolve_floor(spec, Folder(path.parent)))
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def _read_logs(scenario: Scenario, folder: Folder) -> None:
@@ -122,17 +121,16 @@ def _read_logs(scenario: Scenario, folder: Folder) -> None:
             read[way] = read_order_log(demand, f"demand[{number}]", folder, stations)
             scenario.notes += [f"In {demand.file}, {note}." for note in read[way].notes]
         orders, start, _ = read[way]
-        scenario.logs[str(demand.name)], scenario.log_starts[str(demand.name)] = orders, start
+        scenario.logs[str(demand.name)] = orders
+        scenario.log_starts[str(demand.name)] = start
         demand.orders_read = len(orders.created_s)
         demand.span_s = round(float(orders.created_s[-1] - orders.created_s[0]), 6)
         demand.busiest_orders = int(Replay(orders, scenario.spec.evaluation.shift_s).window_sizes.max())
 
 
 def _unset_keys(spec: ScenarioSpec) -> list[str]:
-    sections = {name: getattr(spec, name) for name in ("floor", "fleet", "reward", "training", "evaluation", "gates")}
-    return [
-        f"{name}.{key}"
-        for name, section in sections.items()
-        for key in type(section).model_fields
-        if key not in section.model_fields_set and (name != "floor" or key == "cell_m")
-    ]
+    unset = [] if "cell_m" in spec.floor.model_fields_set else ["floor.cell_m"]
+    for name in ("fleet", "reward", "training", "evaluation", "gates"):
+        section = getattr(spec, name)
+        unset += [f"{name}.{key}" for key in type(section).model_fields if key not in section.model_fields_set]
+    return unset

@@ -32,7 +32,7 @@ class Names(Generic[T]):
 
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
         self.exact = dict(entries)
-        self._inexact: dict[object, dict[str, T | None]] = {}
+        self._inexact: dict[object, dict[str, T | None]] = {}  # by key function; None where two names fit
 
     def get(self, text: str) -> T | None:
         if text in self.exact:
@@ -42,6 +42,7 @@ class Names(Generic[T]):
                 index = self._inexact[key] = {}
                 for name, value in self.exact.items():
                     index[key(name)] = value if index.get(key(name), value) == value else None
-            if (found := self._inexact[key].get(key(text))) is not None:
+            found = self._inexact[key].get(key(text))
+            if found is not None:
                 return found
         return None

@@ -16,7 +16,7 @@ from warehouse.errors import InputError, suggestion
 
 # By dotted key: "fleet.robots", "agents.alpha" for every entry, and "agents.NAME.alpha" or "agents[2].alpha" for one.
 Overrides = Mapping[str, object]
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 
 LISTS = {"agents": "agent", "demand": "demand", "zones": "zone", "stations": "station"}
 NUMBERED = re.compile(r"(\w+)\[(\d{1,9})\]")
@@ -26,7 +26,8 @@ NEEDS = {  # a key of a demand, and the source of orders that it goes with
 }
 
 
-def with_overrides(document: Mapping[str, Any], overrides: Overrides) -> Table:
+def with_overrides(document: Mapping[str, Any], overrides: Overrides) -> TomlTable:
+    """A copy of a parsed scenario with these keys set."""
     changed = copy.deepcopy(dict(document))
     for dotted, value in overrides.items():
         tables, path = _find(changed, dotted)
@@ -35,7 +36,7 @@ def with_overrides(document: Mapping[str, Any], overrides: Overrides) -> Table:
     return changed
 
 
-def _find(document: Table, dotted: str) -> tuple[list[Table], str]:
+def _find(document: TomlTable, dotted: str) -> tuple[list[TomlTable], str]:
     """The tables that a key addresses, and the rest of the key."""
     section, _, rest = dotted.partition(".")
     numbered = NUMBERED.fullmatch(section)
@@ -55,7 +56,8 @@ def _find(document: Table, dotted: str) -> tuple[list[Table], str]:
         str(entry.get("name") or entry.get("algorithm") or f"{LISTS[section]} {number}"): entry
         for number, entry in enumerate(entries, 1)
     }
-    if name := max((name for name in named if rest.startswith(f"{name}.")), key=len, default=None):
+    name = max((name for name in named if rest.startswith(f"{name}.")), key=len, default=None)
+    if name:
         return [named[name]], rest.removeprefix(f"{name}.")
     first, dot, _ = rest.partition(".")
     if dot and not any(isinstance(entry.get(first), dict) for entry in entries):
@@ -65,7 +67,7 @@ def _find(document: Table, dotted: str) -> tuple[list[Table], str]:
     raise InputError(f"the scenario has no {LISTS[section]} to which this applies", dotted)
 
 
-def _takes(section: str, entry: Table, path: str) -> bool:
+def _takes(section: str, entry: TomlTable, path: str) -> bool:
     key, dot, _ = path.partition(".")
     if dot:
         return key in entry
@@ -74,7 +76,7 @@ def _takes(section: str, entry: Table, path: str) -> bool:
     return section != "demand" or key not in NEEDS or NEEDS[key] in entry
 
 
-def _put(table: Table, path: list[str], value: object, dotted: str) -> None:
+def _put(table: TomlTable, path: list[str], value: object, dotted: str) -> None:
     for key in path[:-1]:
         table = table.setdefault(key, {})
         if not isinstance(table, dict):

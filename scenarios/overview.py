@@ -15,23 +15,24 @@ BUSIEST_STATIONS = 3
 
 
 def overview(scenario: Scenario) -> Iterator[str]:
-    spec, floor, site = scenario.spec, scenario.floor, scenario.site
+    """The lines that `check` prints."""
+    spec = scenario.spec
+    site = scenario.site
+    floor = scenario.floor
     yield f"{spec.name} is valid."
     yield f"Floor: {floor.width} by {floor.height} cells of {site.cell_m:g} m, {floor.cells:,} of them drivable"
     kinds = {"pick": floor.picks, "drop": floor.drops, "charger": floor.chargers, "home": floor.homes}
-    names = f", under {len(spec.stations):,} names" * (len(spec.stations) > len(floor.stations))
+    names = f", under {len(spec.stations):,} names" if len(spec.stations) > len(floor.stations) else ""
     yield "Stations: " + ", ".join(f"{len(cells):,} {kind}" for kind, cells in kinds.items()) + names
     yield f"Zones: {site.schedule.always_closed.sum():,} cells always closed"
     yield f"Timed closures: {len(site.schedule.closures)}"
     yield f"Robots: {site.fleet.robots:,}, one cell in {site.fleet.tick_s:.3g} s"
     told: set[int] = set()
     for name, demand in scenario.demands.items():
-        orders = (
-            "saturated"
-            if isinstance(demand, Saturated)
-            else f"{demand.expected_orders(site.duration_s):,.0f} orders a shift"
-        )
-        yield f'Demand "{name}": {orders}'
+        if isinstance(demand, Saturated):
+            yield f'Demand "{name}": saturated'
+        else:
+            yield f'Demand "{name}": {demand.expected_orders(site.duration_s):,.0f} orders a shift'
         if isinstance(demand, Replay) and id(demand.log) not in told:
             told.add(id(demand.log))
             yield from (f"    {line}" for line in _log_lines(scenario, name))
@@ -63,7 +64,8 @@ def caveats(scenario: Scenario) -> list[str]:
 
 
 def _log_lines(scenario: Scenario, name: str) -> Iterator[str]:
-    log, start = scenario.logs[name], scenario.log_starts.get(name)
+    log = scenario.logs[name]
+    start = scenario.log_starts.get(name)
     first, last = float(log.created_s[0]), float(log.created_s[-1])
     read = f"Read {counted(len(log.pick), 'order')} from {scenario.demand_spec(name).file}"
     yield f"{read}, over {_duration(last - first)} from {_moment(first, start)}"
@@ -89,10 +91,11 @@ def _moment(seconds: float, start: datetime | None) -> str:
 
 
 def _busiest(scenario: Scenario, cells: Ints) -> str:
-    counts, parts = np.bincount(cells), []
+    counts = np.bincount(cells)
+    parts = []
     for cell in np.argsort(-counts, kind="stable")[: min(BUSIEST_STATIONS, np.count_nonzero(counts))]:
         place = list(scenario.floor.place(cell))
         names = [station.name for station in scenario.spec.stations if station.at == place]
-        others = f" and {len(names) - 1:,} more on its cell" * (len(names) > 1)
+        others = f" and {len(names) - 1:,} more on its cell" if len(names) > 1 else ""
         parts.append(f"{names[0]}{others} ({counts[cell]:,})")
     return ", ".join(parts)

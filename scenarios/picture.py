@@ -15,11 +15,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from scenarios.floors.text import as_grid
+from scenarios.floors.grid import as_grid
 from scenarios.scenario import Scenario
 
 SIGNATURE = "aisleguard floor picture"  # in the file's metadata: such a file may be drawn over
-INK, CLOSED, TIMED = "#1f2933", "#c2331f", "#8a5a00"
+INK = "#1f2933"
+CLOSED = "#c2331f"
+TIMED = "#8a5a00"
 FILLS = {
     "#": ("obstacle", "#59636e"),
     "X": ("restricted", "#f5b8ae"),
@@ -29,8 +31,9 @@ FILLS = {
     "C": ("charger", "#009e73"),
     "H": ("home", "#a9d6f0"),
 }
-WIDTH_IN, TALLEST_IN = 10.0, 10.0
-MOST_NAMES, MOST_MARKS = 40, 2_000
+LONGEST_SIDE_IN = 10.0
+MOST_NAMES = 40
+MOST_MARKS = 2_000  # more arrows than this are drawn as an image, to keep an SVG small
 STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": SIGNATURE, "text.parse_math": False, "font.size": 9}
 _STYLE_LOCK = threading.Lock()  # Matplotlib's settings are global, and the service draws from several threads
 
@@ -46,14 +49,14 @@ def floor_picture(scenario: Scenario, kind: Literal["png", "svg"]) -> bytes:
     metadata = {"Software": SIGNATURE} if kind == "png" else {"Creator": SIGNATURE, "Date": None}
     with _STYLE_LOCK, mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        dpi = int(np.clip(2 * max(scenario.floor.cell_at.shape) / WIDTH_IN, 150, 400))
+        dpi = int(np.clip(2 * max(scenario.floor.cell_at.shape) / LONGEST_SIDE_IN, 150, 400))
         _figure(scenario).savefig(picture, format=kind, dpi=dpi, metadata=metadata, bbox_inches="tight")
     return picture.getvalue()
 
 
 def _figure(scenario: Scenario) -> Figure:
     floor = scenario.floor
-    cell_in = min(WIDTH_IN / floor.width, TALLEST_IN / floor.height, 0.6)
+    cell_in = min(LONGEST_SIDE_IN / max(floor.width, floor.height), 0.6)
     figure = Figure((max(floor.width * cell_in, 0.1), max(floor.height * cell_in, 0.1)))
     axes = figure.add_axes((0, 0, 1, 1))
     keys = _draw_cells(axes, scenario, cell_in * 72) + _draw_zones(axes, scenario)
@@ -113,11 +116,14 @@ def _name_stations(axes: Axes, scenario: Scenario, cell_pt: float) -> None:
     for station in scenario.spec.stations:
         names.setdefault(station.kind, {}).setdefault(tuple(station.at), []).append(station.name)
     taken: list[tuple[float, float, float]] = []
-    for cells in sorted(names.values(), key=len):
-        for (x, y), here in cells.items() if len(cells) <= MOST_NAMES else ():
-            text = here[0][:24] + f" +{len(here) - 1}" * (len(here) > 1)
+    few = [cells for cells in names.values() if len(cells) <= MOST_NAMES]
+    for cells in sorted(few, key=len):
+        for (x, y), here in cells.items():
+            text = here[0][:24] + (f" +{len(here) - 1}" if len(here) > 1 else "")
             half_pt = 2.4 * len(text)
-            above = (0.5 + 6 / cell_pt) * (2 * half_pt > cell_pt) * (1 if y * cell_pt > 12 else -1)
+            above = 0.0
+            if 2 * half_pt > cell_pt:  # too wide for its cell: over it, or under it at the top edge
+                above = (0.5 + 6 / cell_pt) * (1 if y * cell_pt > 12 else -1)
             across, down = x * cell_pt, (y - above) * cell_pt
             if all(abs(across - a) >= half_pt + half or abs(down - d) >= 8 for a, d, half in taken):
                 taken.append((across, down, half_pt))
@@ -139,10 +145,12 @@ def _draw_axes(axes: Axes, scenario: Scenario) -> None:
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     if frame.yaw:
         return
-    side, top_m = frame.side_m, frame.y_m + frame.rows * frame.side_m
+    side = frame.side_m
+    top_m = frame.y_m + frame.rows * frame.side_m
     across = (lambda x: frame.x_m + (x + 0.5) * side), (lambda x_m: (x_m - frame.x_m) / side - 0.5)
     up = (lambda y: top_m - (y + 0.5) * side), (lambda y_m: (top_m - y_m) / side - 0.5)
-    bottom, right = axes.secondary_xaxis("bottom", functions=across), axes.secondary_yaxis("right", functions=up)
+    bottom = axes.secondary_xaxis("bottom", functions=across)
+    right = axes.secondary_yaxis("right", functions=up)
     for axis, label in ((bottom.xaxis, "x (m)"), (right.yaxis, "y (m)")):
         axis.set_label_text(label)
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from policies.fleet.catalogue import Recipe, Rewards
-from scenarios.floors.frame import Frame
+from scenarios.floors.frame import Frame, floor_frame
 from scenarios.schema import AgentSpec, DemandSpec, ScenarioSpec
 from scenarios.working_days import WorkingDays, on_the_runs_clock, working_days
 from supervisor.zones.clearing import ClearingSchedule
@@ -22,6 +22,8 @@ from warehouse.zones import Zone
 
 @dataclass(eq=False)
 class Scenario:
+    """A checked specification with every default filled in, its order logs, and what is built from them."""
+
     spec: ScenarioSpec
     logs: dict[str, Arrivals] = field(default_factory=dict)  # by demand
     unset: list[str] = field(default_factory=list)  # the keys that the user left to their defaults
@@ -45,9 +47,7 @@ class Scenario:
 
     @cached_property
     def frame(self) -> Frame:
-        floor = self.spec.floor
-        x_m, y_m = floor.origin_m or (0.0, 0.0)
-        return Frame(x_m, y_m, floor.yaw or 0.0, floor.cell_m, self.floor.height)
+        return floor_frame(self.spec.floor, self.floor.height)
 
     @cached_property
     def site(self) -> Site:
@@ -59,8 +59,7 @@ class Scenario:
         """The site for a long run, with time at the end to follow the last orders until they are overdue."""
         if not self.gated_demands:
             return self.site
-        demands = [self.demand_spec(name) for name in self.gated_demands]
-        overdue_s = max(max(demand.deadline_s, demand.max_delay_s or 0) for demand in demands)
+        overdue_s = max(_overdue_s(self.demand_spec(name)) for name in self.gated_demands)
         longest_s = max(map(self.long_run_s, self.gated_demands))
         return self._site(longest_s + min(overdue_s, self.nonstop_s) + self.site.fleet.tick_s)
 
@@ -74,18 +73,19 @@ class Scenario:
         """Those that get long runs: all but saturated demand and a log's twin."""
         return [str(demand.name) for demand in self.spec.demand if not demand.saturated and not demand.part_of]
 
+    @property
+    def whole_logs(self) -> list[DemandSpec]:
+        """The demands that replay all of a log, and not only its busiest window."""
+        return [demand for demand in self.spec.demand if demand.file and not demand.busiest]
+
     @cached_property
     def working_days(self) -> Mapping[str, WorkingDays]:
         """For each demand that is a whole log. A gap is a break if no order could wait through it unnoticed."""
-        return {
-            str(demand.name): working_days(
-                on_the_runs_clock(self.logs[str(demand.name)].created_s),
-                self.nonstop_s,
-                max(demand.deadline_s, demand.max_delay_s or 0),
-            )
-            for demand in self.spec.demand
-            if demand.file and not demand.busiest
-        }
+        days = {}
+        for demand in self.whole_logs:
+            created_s = on_the_runs_clock(self.logs[str(demand.name)].created_s)
+            days[str(demand.name)] = working_days(created_s, self.nonstop_s, _overdue_s(demand))
+        return days
 
     def long_run_s(self, name: str) -> float:
         """Under one of the gated demands, without the time for following the last orders."""
@@ -93,7 +93,8 @@ class Scenario:
 
     def orders_in_a_long_run(self, name: str) -> float:
         """The number to expect under one of the gated demands."""
-        demand, shift_s = self.demands[name], self.spec.evaluation.shift_s
+        demand = self.demands[name]
+        shift_s = self.spec.evaluation.shift_s
         assert not isinstance(demand, Saturated)
         lasts_s = self.demand_spec(name).lasts_s
         if lasts_s is None:
@@ -110,6 +111,7 @@ class Scenario:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the settings and the logs, by which two scenarios are equal."""
         digest = hashlib.sha256(self.spec.model_dump_json().encode())
         for log in self.logs.values():
             for column in log:
@@ -125,13 +127,16 @@ class Scenario:
 
     def to_metres(self, x: int, y: int) -> tuple[float, float]:
         """The centre of a cell in the map's frame, in which y runs up."""
-        return self.frame.centre(x, y)
+        x_m, y_m = self.frame.to_metres(x + 0.5, y + 0.5)
+        return round(float(x_m), 9), round(float(y_m), 9)
 
     def shifts_in(self, condition: str) -> int:
+        """For each seed and demand."""
         evaluation = self.spec.evaluation
         return (evaluation.shifts if condition == "deployed" else evaluation.other_shifts) or 0
 
     def resolved(self) -> dict[str, Any]:
+        """Every setting, as plain JSON values."""
         return self.spec.model_dump(mode="json")
 
     def _site(self, duration_s: float) -> Site:
@@ -147,9 +152,8 @@ class Scenario:
 
     def _demand(self, demand: DemandSpec) -> Demand:
         if demand.per_hour is not None:
-            return Poisson(
-                demand.per_hour, tuple(demand.profile or (1.0,)), demand.skew or 0.0, demand.lasts_s or math.inf
-            )
+            profile = tuple(demand.profile or (1.0,))
+            return Poisson(demand.per_hour, profile, demand.skew or 0.0, demand.lasts_s or math.inf)
         if demand.file is not None:
             return Replay(self.logs[str(demand.name)], self.spec.evaluation.shift_s, bool(demand.busiest))
         return Saturated()
@@ -158,3 +162,7 @@ class Scenario:
         rewards = Rewards(**self.spec.reward.model_dump())
         learning = (agent.epsilon or 0.0, agent.alpha or 0.0, agent.lam or 0.0, agent.gamma)
         return Recipe(agent.algorithm, agent.values, rewards, *learning)
+
+
+def _overdue_s(demand: DemandSpec) -> float:
+    return max(demand.deadline_s, demand.max_delay_s or 0)

@@ -26,6 +26,7 @@ def _whole(value: object) -> object:
 
 
 def checked_name(name: str) -> str:
+    """The name without padding, or a ValueError if it could not be shown."""
     name = tidy(unicodedata.normalize("NFC", name))
     if not 0 < len(name) <= 200 or not name.replace("\u200c", "").replace("\u200d", "").isprintable():
         raise ValueError(f"a name has 1 to 200 characters, and no control characters, unlike {quoted(name)}")
@@ -66,6 +67,7 @@ Point = Annotated[list[Index], Field(min_length=2, max_length=2)]
 Rect = Annotated[list[Index], Field(min_length=4, max_length=4)]
 Period = Annotated[list[Size], Field(min_length=2, max_length=2)]
 Metres = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Yaw = Annotated[float, Field(ge=-7, le=7)]  # radians; a value in degrees is mostly refused
 PointM = Annotated[list[Metres], Field(min_length=2, max_length=2)]
 RectM = Annotated[list[Metres], Field(min_length=4, max_length=4)]
 Hours = Annotated[list[Annotated[float, Field(ge=0, le=24)]], Field(min_length=2, max_length=2)]
@@ -75,6 +77,8 @@ Condition = Literal["deployed", "unsupervised", "exploring"]
 
 
 class Section(BaseModel):
+    """A table of a scenario file, which refuses unknown keys and converts no types."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, serialize_by_alias=True)
 
     def _require_one(self, *keys: str) -> None:
@@ -88,6 +92,8 @@ class Section(BaseModel):
 
 
 class StationColumns(Section):
+    """The user's own headers in a station table."""
+
     name: Name | None = None
     kind: Name | None = None
     x: Name | None = None
@@ -98,6 +104,8 @@ class StationColumns(Section):
 
 
 class OrderColumns(Section):
+    """The user's own headers in an order log."""
+
     time: Name | None = None
     date: Name | None = None
     pick: Name | None = None
@@ -109,7 +117,7 @@ class FloorSpec(Section):
     file: str | None = None
     cell_m: Positive = 1.0
     origin_m: PointM | None = None  # of the floor's bottom left corner
-    yaw: Annotated[float, Field(ge=-7, le=7)] | None = None  # radians, anticlockwise about that corner
+    yaw: Yaw | None = None  # anticlockwise about that corner
     # The rest say how to read the files, so a resolved floor has none of them.
     legend: dict[str, Annotated[str, AfterValidator(_map_letter)]] | None = Field(default=None, exclude=True)
     sheet: str | None = Field(default=None, exclude=True)
@@ -221,7 +229,7 @@ class DemandSpec(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.per_hour is not None) + (self.file is not None) + self.saturated != 1:
+        if [self.per_hour is not None, self.file is not None, self.saturated].count(True) != 1:
             raise ValueError("give exactly one of per_hour, file and saturated = true")
         self._only_with("per_hour", "profile", "skew")
         self._only_with("file", "busiest", *READING_KEYS, "orders_read", "span_s", "busiest_orders")

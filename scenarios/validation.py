@@ -24,7 +24,8 @@ def key_path(location: Sequence[str | int]) -> str:
 
 
 def _cause(problem: Mapping[str, Any]) -> str:
-    kind, location = problem["type"], problem["loc"]
+    kind = problem["type"]
+    location = problem["loc"]
     if kind == "extra_forbidden":
         return f"unknown key. {_advice(str(location[-1]), location[:-1])}"
     if kind == "missing":

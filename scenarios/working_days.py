@@ -16,6 +16,8 @@ LEAST_RESET_INTERVAL_S = 60.0
 
 
 class WorkingDays(NamedTuple):
+    """How a long run through a log is divided by breaks."""
+
     battery_resets_s: list[float]  # in the breaks, often enough that standing idle costs nothing
     end_s: float  # of the last day
 

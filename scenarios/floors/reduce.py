@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 
-from scenarios.floors.frame import HAIR, Frame, square_at, squares_touched
-from scenarios.floors.ros import Occupancy
-from scenarios.floors.text import check_size
+from scenarios.floors.frame import TOLERANCE, Frame, square_at, squares_touched
+from scenarios.floors.grid import Occupancy, check_size
 from warehouse.arrays import Bools, Floats, Ints
 
 PIXELS_AT_ONCE = 500_000
 
 
-def drivable_cells(site: Occupancy, cell_m: float, diameter_m: float) -> Bools:
+def drivable_cells(site_map: Occupancy, cell_m: float, diameter_m: float) -> Bools:
     """Where a round robot fits at the cell's centre, and on the way to each drivable cell beside it."""
-    side, radius = cell_m / site.frame.side_m, diameter_m / 2 / site.frame.side_m  # in pixels
-    height, width = (max(1, math.ceil(pixels / side - HAIR)) for pixels in site.free.shape)
+    side = cell_m / site_map.frame.side_m  # in pixels, as all lengths below
+    radius = diameter_m / 2 / site_map.frame.side_m
+    height, width = (max(1, math.ceil(pixels / side - TOLERANCE)) for pixels in site_map.free.shape)
     check_size(height, width, advice=f" at {cell_m:g} m a cell. Raise floor.cell_m")
     # Upside down, so that cells start at the map's origin. One blocked pixel stands for all that is off the map.
-    blocked = np.pad(~site.free[::-1], (0, 1), constant_values=True)
+    blocked = np.pad(~site_map.free[::-1], (0, 1), constant_values=True)
     across, up = (np.arange(width) + 0.5) * side, (np.arange(height) + 0.5) * side
     free = _fits(blocked, up, across, radius) if height <= width else _fits(blocked.T, across, up, radius).T
     _close_thin_walls(free, blocked, up, across, side, radius)
@@ -32,6 +32,7 @@ def _spans(low: Floats, high: Floats, pixels: int) -> tuple[Ints, Ints]:
 
 
 def _fits(blocked: Bools, row_centres: Floats, column_centres: Floats, radius: float) -> Bools:
+    """[row, column] whether a disc at that centre overlaps no blocked pixel."""
     free = np.empty((len(row_centres), len(column_centres)), bool)
     bands = _spans(row_centres - radius, row_centres + radius, len(blocked))
     for row, (centre, first, after) in enumerate(zip(row_centres, *bands, strict=True)):
@@ -42,8 +43,8 @@ def _fits(blocked: Bools, row_centres: Floats, column_centres: Floats, radius: f
         band = blocked[first:after][nearest_first]
         columns = np.flatnonzero(band.any(axis=0))
         reach = np.sqrt(np.maximum(radius**2 - gaps[nearest_first][band.argmax(axis=0)[columns]] ** 2, 0))
-        starts = np.searchsorted(column_centres, columns - reach + HAIR)
-        ends = np.searchsorted(column_centres, columns + 1 + reach - HAIR)
+        starts = np.searchsorted(column_centres, columns - reach + TOLERANCE)
+        ends = np.searchsorted(column_centres, columns + 1 + reach - TOLERANCE)
         ends[-1] = len(column_centres)
         size = len(column_centres) + 1
         free[row] = np.cumsum(np.bincount(starts, minlength=size) - np.bincount(ends, minlength=size))[:-1] == 0
@@ -53,10 +54,7 @@ def _fits(blocked: Bools, row_centres: Floats, column_centres: Floats, radius: f
 def _any_within(blocked: Bools, low: Floats, high: Floats) -> Bools:
     """For each span of rows, the columns in which a pixel is blocked."""
     first, after = _spans(low, high, len(blocked))
-    found = blocked[first]
-    for step in range(1, int((after - first).max())):
-        found |= blocked[np.minimum(first + step, after - 1)]
-    return found
+    return np.array([blocked[start:stop].any(axis=0) for start, stop in zip(first, after, strict=True)])
 
 
 def _close_thin_walls(free: Bools, blocked: Bools, rows: Floats, columns: Floats, side: float, radius: float) -> None:
@@ -68,14 +66,14 @@ def _close_thin_walls(free: Bools, blocked: Bools, rows: Floats, columns: Floats
     free[:, 1:] &= ~(behind[:, 1:] & free[:, :-1])
 
 
-def cells_touched(mask: Occupancy, site: Occupancy | None, frame: Frame, shape: tuple[int, ...]) -> Bools:
+def cells_touched(mask: Occupancy, site_map: Occupancy | None, frame: Frame, shape: tuple[int, ...]) -> Bools:
     """The cells that a keepout mask overlaps. A mask is often painted on a copy of the map, whose walls are no zone."""
     marks = np.zeros((shape[0] + 1, shape[1] + 1), np.int32)  # +1 and -1 at the corners of each pixel's cells
     pixels = mask.occupied.ravel()
     for start in range(0, len(pixels), PIXELS_AT_ONCE):
         y, x = np.divmod(start + np.flatnonzero(pixels[start : start + PIXELS_AT_ONCE]), mask.occupied.shape[1])
-        if site is not None:
-            painted = ~_on_walls(site, *mask.frame.to_metres(*_corners(x, y, inset=0.01)))
+        if site_map is not None:
+            painted = ~_on_walls(site_map, *mask.frame.to_metres(*_corners(x, y, inset=0.01)))
             x, y = x[painted], y[painted]
         across, down = frame.from_metres(*mask.frame.to_metres(*_corners(x, y, inset=0)))
         left, right = np.clip(squares_touched(across.min(axis=0), across.max(axis=0)), 0, shape[1])
@@ -91,8 +89,8 @@ def _corners(x: Ints, y: Ints, inset: float) -> tuple[Floats, Floats]:
     return np.add.outer([near, far, near, far, 0.5], x), np.add.outer([near, near, far, far, 0.5], y)
 
 
-def _on_walls(site: Occupancy, x_m: Floats, y_m: Floats) -> Bools:
-    x, y = square_at(*site.frame.from_metres(x_m, y_m))
-    height, width = site.occupied.shape
+def _on_walls(site_map: Occupancy, x_m: Floats, y_m: Floats) -> Bools:
+    x, y = square_at(*site_map.frame.from_metres(x_m, y_m))
+    height, width = site_map.occupied.shape
     inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    return np.asarray((inside & site.occupied[y % height, x % width]).all(axis=0))
+    return np.asarray((inside & site_map.occupied[y % height, x % width]).all(axis=0))

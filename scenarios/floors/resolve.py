@@ -1,54 +1,52 @@
 """From a scenario's floor, stations and zones, in whatever form, to map letters and cells."""
 
 import math
-from typing import TYPE_CHECKING
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
-from scenarios import limits
-from scenarios.files import Encoding, Folder, read_text
-from scenarios.floors.frame import Frame, squares_touched
-from scenarios.floors.pockets import drop_pockets
-from scenarios.floors.stations import KINDS, Wanted, extent, place_stations
-from scenarios.floors.text import Grid, parse_map
+from scenarios.files import Folder
+from scenarios.floors.areas import drop_unreachable
+from scenarios.floors.frame import Frame, floor_frame, squares_touched
+from scenarios.floors.grid import STATION_KINDS, Drawing, Grid
+from scenarios.floors.reduce import cells_touched
+from scenarios.floors.stations import Station, extent, place_stations
 from scenarios.schema import FloorSpec, ScenarioSpec, StationSpec, ZoneSpec
+from scenarios.tables.sheets import WORKBOOKS
 from warehouse.errors import InputError, counted
 
-if TYPE_CHECKING:  # the readers of files are slow to import, and so are imported where they are used
-    from scenarios.floors.ros import Occupancy
-
 DIAMETER_M = 0.8
-ROS_SUFFIXES = (".yaml", ".yml")
-IMAGE_SUFFIXES = (".pgm", ".png", ".bmp", ".jpg", ".jpeg")
+# By a floor file's suffix, the module in this folder whose `read_floor(spec, folder, notes)` returns its Drawing.
+# Any other file is "text". Modules are named, not imported, because their libraries are slow to load.
+READERS = {
+    **dict.fromkeys((".yaml", ".yml"), "ros"),
+    **dict.fromkeys((".csv", ".tsv", ".tab", *WORKBOOKS), "spreadsheet"),
+}
 
 
 def resolve_floor(spec: ScenarioSpec, folder: Folder) -> list[str]:
     """Leave the floor as `map` text with all stations drawn in, and list every station. Return notes for the user."""
-    floor, notes = spec.floor, list[str]()
+    floor = spec.floor
+    notes: list[str] = []
     diameter_m = spec.fleet.diameter_m = spec.fleet.diameter_m or min(DIAMETER_M, floor.cell_m)
     if diameter_m > floor.cell_m:
         cause = f"a robot of {diameter_m:g} m does not fit in a cell of {floor.cell_m:g} m. Raise floor.cell_m"
         raise InputError(cause, "fleet.diameter_m")
 
-    site = None
-    if (floor.file or "").lower().endswith(ROS_SUFFIXES):
-        grid, site = _read_ros_map(floor, folder, diameter_m, notes)
-        origin = site.frame.x_m, site.frame.y_m, site.frame.yaw
-    else:
-        grid = _read_drawing(floor, folder, notes)
-        x_m, y_m = floor.origin_m or (0.0, 0.0)
-        origin = x_m, y_m, floor.yaw or 0.0
-    frame = Frame(*origin, floor.cell_m, len(grid))
+    drawing: Drawing = import_module(f"scenarios.floors.{_reader(floor.file)}").read_floor(spec, folder, notes)
+    grid = drawing.grid
+    frame = floor_frame(floor, len(grid))
     if floor.keepout is not None:
-        _restrict(grid, frame, site, floor.keepout, folder, notes)
+        _restrict(drawing, frame, floor.keepout, folder, notes)
 
-    wanted = [_wanted(station, frame, f"stations[{number}]") for number, station in enumerate(spec.stations, 1)]
+    wanted = [_station(station, frame, f"stations[{number}]") for number, station in enumerate(spec.stations, 1)]
     if floor.stations is not None:
-        from scenarios.floors.station_table import read_station_table
+        from scenarios.floors.station_table import read_station_table  # slow to import
 
         wanted += read_station_table(floor, folder, frame, notes)
     spec.stations = place_stations(grid, frame, wanted, floor.snap_m, notes)
-    if dropped := drop_pockets(grid):
+    if dropped := drop_unreachable(grid):
         notes.append(f"Dropped {counted(dropped, 'free cell')} that no station can reach.")
     for number, zone in enumerate(spec.zones, 1):
         _place_zone(zone, grid, frame, f"zones[{number}]", notes)
@@ -57,62 +55,31 @@ def resolve_floor(spec: ScenarioSpec, folder: Folder) -> list[str]:
     return notes
 
 
-def _read_drawing(floor: FloorSpec, folder: Folder, notes: list[str]) -> Grid:
-    legend, encoding = floor.legend or {}, Encoding(floor.encoding, "floor.encoding")
-    if floor.file is None:
-        return parse_map(floor.map or "", legend, "floor.map")
-    from scenarios.floors import spreadsheet
-
-    path = folder.file(floor.file)
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        raise InputError("an image has no scale. Name the map's YAML file, which names the image", "floor.file")
-    if path.suffix.lower() in spreadsheet.SUFFIXES or floor.sheet is not None:
-        return spreadsheet.read_grid(path, legend, floor.sheet, encoding, notes)
-    try:
-        return parse_map(read_text(path, limits.SCENARIO_BYTES, encoding), legend, "map")
-    except InputError as error:
-        raise error.in_file(path) from None
+def _reader(name: str | None) -> str:
+    return READERS.get(Path(name or "").suffix.lower(), "text")
 
 
-def _read_ros_map(floor: FloorSpec, folder: Folder, diameter_m: float, notes: list[str]) -> tuple[Grid, "Occupancy"]:
-    from scenarios.floors.reduce import drivable_cells
-    from scenarios.floors.ros import SAVED_UNKNOWN, read_occupancy
+def _restrict(drawing: Drawing, frame: Frame, name: str, folder: Folder, notes: list[str]) -> None:
+    from scenarios.floors.ros import read_occupancy  # slow to import
 
-    for key in ("legend", "sheet", "origin_m", "yaw"):
-        if getattr(floor, key) is not None:
-            raise InputError("this does not apply to a ROS map, which its YAML file describes", f"floor.{key}")
-    site = read_occupancy(str(floor.file), folder)
-    drivable = drivable_cells(site, floor.cell_m, diameter_m)
-    if not drivable.any():
-        cause = f"a robot of {diameter_m:g} m fits nowhere on it. Check its resolution, negate and thresholds"
-        raise InputError(cause, file=folder.file(str(floor.file)))
-    if site.free_grey:
-        notes.append(
-            f"Grey {SAVED_UNKNOWN} is free space by the free_thresh of {floor.file}."
-            " If it marks unknown space, lower that to 0.196."
-        )
-    return np.where(drivable, b".", b"#"), site
-
-
-def _restrict(grid: Grid, frame: Frame, site: "Occupancy | None", name: str, folder: Folder, notes: list[str]) -> None:
-    from scenarios.floors.reduce import cells_touched
-    from scenarios.floors.ros import read_occupancy
-
-    if not name.lower().endswith(ROS_SUFFIXES):
+    if _reader(name) != "ros":
         raise InputError("name the mask's YAML file, which gives its origin and resolution", "floor.keepout")
-    touched = cells_touched(read_occupancy(name, folder), site, frame, grid.shape) & (grid != b"#")
-    for y, x in np.argwhere(touched & np.isin(grid, list(KINDS)))[:1]:
-        raise InputError(f"it covers the {KINDS[grid[y, x]]} station at [{x}, {y}]", "floor.keepout")
+    grid = drawing.grid
+    touched = cells_touched(read_occupancy(name, folder), drawing.pixels, frame, grid.shape) & (grid != b"#")
+    covered = np.argwhere(touched & np.isin(grid, list(STATION_KINDS)))
+    if len(covered):
+        y, x = covered[0]
+        raise InputError(f"it covers the {STATION_KINDS[grid[y, x]]} station at [{x}, {y}]", "floor.keepout")
     if not touched.any():
         notes.append(f"The keepout mask {name} restricts no drivable cell. Check its origin and resolution.")
     grid[touched] = b"X"
 
 
-def _wanted(station: StationSpec, frame: Frame, place: str) -> Wanted:
+def _station(station: StationSpec, frame: Frame, place: str) -> Station:
     if station.at_m is None:
-        return Wanted(station.name, station.kind, station.at[0] + 0.5, station.at[1] + 0.5, False, f"{place}.at")
+        return Station(station.name, station.kind, station.at[0] + 0.5, station.at[1] + 0.5, False, f"{place}.at")
     across, down = frame.from_metres(*station.at_m)
-    return Wanted(station.name, station.kind, float(across), float(down), True, f"{place}.at_m")
+    return Station(station.name, station.kind, float(across), float(down), True, f"{place}.at_m")
 
 
 def _place_zone(zone: ZoneSpec, grid: Grid, frame: Frame, place: str, notes: list[str]) -> None:
@@ -132,6 +99,7 @@ def _place_zone(zone: ZoneSpec, grid: Grid, frame: Frame, place: str, notes: lis
     inside = left < width and top < height and right > 0 and bottom > 0
     if not inside or min(left, top, width - right, height - bottom) < -1:
         raise InputError(f"it is off the map, {extent(grid, frame, in_metres=True)}", f"{place}.rect_m")
-    zone.rect, zone.rect_m = [max(left, 0), max(top, 0), min(right, width) - 1, min(bottom, height) - 1], None
-    if abs(math.sin(2 * frame.yaw)) > 0.01:
+    zone.rect = [max(left, 0), max(top, 0), min(right, width) - 1, min(bottom, height) - 1]
+    zone.rect_m = None
+    if abs(math.sin(2 * frame.yaw)) > 0.01:  # not by whole quarter turns
         notes.append(f'The map is turned, so "{zone.name}" was widened to the rectangle of cells that holds it.')

@@ -1,19 +1,20 @@
 """ROS and Nav2 occupancy maps: a YAML file that names an image."""
 
 import warnings
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 import yaml
 from PIL import Image, UnidentifiedImageError
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from scenarios import limits
 from scenarios.files import Folder, read_text, reading
 from scenarios.floors.frame import Frame
-from scenarios.schema import Metres, Positive, Share
+from scenarios.floors.grid import Drawing, Occupancy
+from scenarios.floors.reduce import drivable_cells
+from scenarios.schema import Metres, Positive, ScenarioSpec, Share, Yaw
 from scenarios.validation import key_path
 from warehouse.arrays import Bools, Ints
 from warehouse.errors import InputError
@@ -22,29 +23,40 @@ FORMATS = ("PPM", "PNG", "BMP", "JPEG")  # Pillow's PPM includes PGM
 SAVED_UNKNOWN = 205  # the grey that map_saver writes for unknown space
 
 
-class MapFile(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+class MapFile(BaseModel, allow_inf_nan=False):
+    """The keys of the YAML file that map_server reads."""
 
     image: str
     resolution: Positive
-    origin: tuple[Metres, Metres, Annotated[float, Field(ge=-7, le=7)]]
+    origin: tuple[Metres, Metres, Yaw]
     occupied_thresh: Share
     free_thresh: Share
     negate: bool = False
     mode: Annotated[Literal["trinary", "scale", "raw"], BeforeValidator(lambda m: m.lower() if type(m) is str else m)]
 
 
-@dataclass(frozen=True, eq=False)
-class Occupancy:
-    """A pixel that is neither free nor occupied is unknown."""
-
-    frame: Frame
-    free: Bools
-    occupied: Bools
-    free_grey: bool  # some of the grey that usually means unknown is free, by the file's threshold
+def read_floor(spec: ScenarioSpec, folder: Folder, notes: list[str]) -> Drawing:
+    """The cells of the map in which the fleet's robots fit. The floor takes the map's origin."""
+    floor = spec.floor
+    for key in ("legend", "sheet", "origin_m", "yaw"):
+        if getattr(floor, key) is not None:
+            raise InputError("this does not apply to a ROS map, which its YAML file describes", f"floor.{key}")
+    assert floor.file and spec.fleet.diameter_m
+    pixels = read_occupancy(floor.file, folder)
+    drivable = drivable_cells(pixels, floor.cell_m, spec.fleet.diameter_m)
+    if not drivable.any():
+        cause = f"a robot of {spec.fleet.diameter_m:g} m fits nowhere on it"
+        raise InputError(f"{cause}. Check its resolution, negate and thresholds", file=folder.file(floor.file))
+    if pixels.free_grey:
+        fact = f"Grey {SAVED_UNKNOWN} is free space by the free_thresh of {floor.file}"
+        notes.append(f"{fact}. If it marks unknown space, lower that to 0.196.")
+    floor.origin_m = [pixels.frame.x_m, pixels.frame.y_m]
+    floor.yaw = pixels.frame.yaw
+    return Drawing(np.where(drivable, b".", b"#"), pixels)
 
 
 def read_occupancy(name: str, folder: Folder) -> Occupancy:
+    """Read a map or a keepout mask, by the name of its YAML file."""
     about = _read_yaml(folder.file(name))
     levels, white, opaque = _read_image(folder.file(str(Path(name).parent / about.image)))
     shade = np.arange(white + 1) / white
@@ -65,7 +77,8 @@ def _read_yaml(path: Path) -> MapFile:
         # This loader builds only text, lists and tables. Pydantic makes the numbers, 5e-2 included.
         document = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "it cannot be parsed")
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", "it cannot be parsed")
         raise InputError(f"not valid YAML: {problem}", f"line {mark.line + 1}" if mark else "", path) from None
     if not isinstance(document, dict):
         raise InputError("not a ROS map, which has the keys image, resolution and origin", file=path)
@@ -90,7 +103,7 @@ def _read_image(path: Path) -> tuple[Ints, int, Bools | bool]:
             raise too_large from None
         except UnidentifiedImageError:
             raise InputError("not a PGM, PNG, BMP or JPEG image") from None
-        except InputError:
+        except InputError:  # which is a ValueError too
             raise
         except (ValueError, SyntaxError) as error:
             raise InputError(f"the image is damaged or cut short: {error}") from None

@@ -1,29 +1,28 @@
 """Floors drawn in a spreadsheet, with one code a cell."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice, pairwise
-from pathlib import Path
+from itertools import chain, islice, pairwise
 
 from scenarios import limits
-from scenarios.files import Encoding
-from scenarios.floors.text import Grid, as_grid, check_size
+from scenarios.files import Encoding, Folder
+from scenarios.floors.grid import Drawing, Grid, as_grid, check_size
 from scenarios.names import Names, tidy
-from scenarios.tables.sheets import SEPARATORS, WORKBOOKS, Sheet, open_sheets
+from scenarios.schema import ScenarioSpec
+from scenarios.tables.sheets import SEPARATORS, Rows, Sheet, open_sheets
 from warehouse.errors import InputError, quoted
 from warehouse.floor import LETTERS
 
-SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS)
 EMPTY = " "
-
-Rows = Iterator[tuple[int, list[str]]]
+SAMPLE_ROWS = 50
 
 
 class _Codes(dict[str, str | None]):
     """The map letter for each text that a cell holds, or None."""
 
     def __init__(self, legend: Mapping[str, str]) -> None:
-        self.legend, self.plain = Names(legend.items()), Names(zip(LETTERS, LETTERS, strict=True))
+        self.legend = Names(legend.items())
+        self.plain = Names(zip(LETTERS, LETTERS, strict=True))
 
     def __missing__(self, cell: str) -> str | None:
         code = tidy(cell)
@@ -34,8 +33,12 @@ class _Codes(dict[str, str | None]):
         return self[cell]
 
 
-def read_grid(path: Path, legend: Mapping[str, str], sheet: str | None, encoding: Encoding, notes: list[str]) -> Grid:
-    with open_sheets(path, encoding, sheet, grid=True) as sheets:
+def read_floor(spec: ScenarioSpec, folder: Folder, notes: list[str]) -> Drawing:
+    """Read the one sheet that holds a drawing, without its title and its numbered edges."""
+    floor = spec.floor
+    legend = floor.legend or {}
+    encoding = Encoding(floor.encoding, "floor.encoding")
+    with open_sheets(folder.file(str(floor.file)), encoding, floor.sheet, grid=True) as sheets:
         codes = _Codes(legend)
         filled = [sheet for sheet in sheets if sheet.count_lines(limits.CELLS)]
         if len(filled) > 1:
@@ -46,13 +49,14 @@ def read_grid(path: Path, legend: Mapping[str, str], sheet: str | None, encoding
         rows = _letter_rows(filled[0], codes, notes) if filled else {}
         if not any(row.strip() for row in rows.values()):
             raise InputError("the map is empty")
-        return _without_gaps(rows, legend.get(""), notes)
+        return Drawing(_without_gaps(rows, legend.get(""), notes))
 
 
 def _is_drawing(sheet: Sheet, codes: _Codes) -> bool:
     """Mostly codes, unlike a sheet of notes, of stations or of what the codes mean."""
-    letters = [codes[cell] for _, row in islice(sheet.rows(","), 50) for cell in row if cell]
-    return 3 * letters.count(None) < len(letters)
+    cells = chain.from_iterable(row for _, row in islice(sheet.rows(","), SAMPLE_ROWS))
+    letters = [codes[cell] for cell in cells if cell]
+    return letters.count(None) < len(letters) / 3
 
 
 def _letter_rows(sheet: Sheet, codes: _Codes, notes: list[str]) -> dict[int, str]:
@@ -89,7 +93,8 @@ def _without_rulers(rows: Rows, codes: _Codes, notes: list[str]) -> Rows:
             yield from rows
     else:
         return
-    left, labels = cells.index(filled[0]), list[str]()
+    left = cells.index(filled[0])
+    labels: list[str] = []
     for number, row in rows:
         labels = [*labels[-1:], *filter(None, map(tidy, row[:left]))]
         if not _counts(labels):
@@ -114,17 +119,19 @@ def _is_title(row: list[str], unknown: list[str]) -> bool:
 
 def _without_gaps(rows: dict[int, str], empty: str | None, notes: list[str]) -> Grid:
     drawn = {number: row for number, row in rows.items() if row}
-    left, right = min(len(row) - len(row.lstrip()) for row in drawn.values()), max(map(len, drawn.values()))
+    left = min(len(row) - len(row.lstrip()) for row in drawn.values())
+    right = max(map(len, drawn.values()))
     used = set("".join(drawn.values()))
     if empty is None and "." not in used and "#" in used:  # walls and stations were drawn, and the floor left blank
         empty = "."
         if any(EMPTY in row.ljust(right)[left:] for row in drawn.values()):
             notes.append("Empty cells of the floor were read as open floor. Colours are not read.")
     first, last = min(drawn), max(drawn)
+    inner = {number: row for number, row in rows.items() if first <= number <= last}
     if empty is not None:
-        drawn = {number: row for number, row in rows.items() if first <= number <= last}
-    elif gap := next((number for number in rows if first < number < last and number not in drawn), None):
-        notes.append(f"Row {gap} is empty. Such rows are left out of the floor, and colours are not read.")
+        drawn = inner
+    elif gaps := inner.keys() - drawn.keys():
+        notes.append(f"Row {min(gaps)} is empty. Such rows are left out of the floor, and colours are not read.")
     if "X" in used and "#" not in used:
         notes.append('X is restricted floor, which a robot can enter. For walls, set floor.legend = { X = "#" }.')
     check_size(len(drawn), right - left)
@@ -137,7 +144,8 @@ def _without_gaps(rows: dict[int, str], empty: str | None, notes: list[str]) -> 
 
 
 def _cell_name(row: int, column: int) -> str:
-    letters, rest = "", column + 1
+    letters = ""
+    rest = column + 1
     while rest:
         rest, digit = divmod(rest - 1, 26)
         letters = chr(ord("A") + digit) + letters

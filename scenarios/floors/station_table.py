@@ -9,10 +9,10 @@ import numpy as np
 from scenarios import limits
 from scenarios.files import Encoding, Folder
 from scenarios.floors.frame import Frame, square_at
-from scenarios.floors.stations import Wanted
+from scenarios.floors.stations import Station
 from scenarios.names import Names, loose_key
 from scenarios.schema import LARGEST, FloorSpec, checked_name
-from scenarios.tables.columns import Column, Layout, Table, read_table
+from scenarios.tables.columns import Column, ColumnsRead, ColumnsWanted, read_table
 from scenarios.tables.numbers import decimal_mark, read_numbers
 from scenarios.tables.sheets import open_sheets
 from warehouse.arrays import Floats
@@ -35,14 +35,17 @@ KINDS = {
 UNIT_M = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 
-def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: list[str]) -> Iterator[Wanted]:
+def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: list[str]) -> Iterator[Station]:
+    """One station for each row of `floor.stations`."""
     path = folder.file(str(floor.stations))
     chosen = floor.columns.model_dump(exclude_none=True) if floor.columns else {}
-    needs = [["name"], *[["kind"]] * (floor.stations_kind is None), ["x", "x_m", "at_m"], ["y", "y_m", "at_m"]]
+    needs = [["name"], ["kind"], ["x", "x_m", "at_m"], ["y", "y_m", "at_m"]]
+    if floor.stations_kind is not None:
+        needs.remove(["kind"])
     stand_ins = {"kind": "floor.stations_kind"}
-    layout = Layout(HEADERS, needs, chosen, stand_ins, "floor.columns", "floor.stations_sheet", limits.STATIONS)
+    wanted = ColumnsWanted(HEADERS, needs, chosen, stand_ins, "floor.columns", "floor.stations_sheet", limits.STATIONS)
     with open_sheets(path, Encoding(floor.encoding, "floor.encoding"), floor.stations_sheet) as sheets:
-        table = read_table(sheets, layout)
+        table = read_table(sheets, wanted)
         name_column = table.columns["name"]
         kind_column = table.columns.get("kind") or replace(name_column, texts=[""], codes=name_column.codes * 0)
         names = name_column.parse(checked_name)
@@ -52,7 +55,7 @@ def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: li
     notes += [f"In {floor.stations}, {note}." for note in table.notes]
     columns = (name_column.codes, kind_column.codes, across, down, table.row_numbers)
     for name, kind, x, y, row in zip(*(column.tolist() for column in columns), strict=True):
-        yield Wanted(names[name], kinds[kind], x, y, in_metres, f"row {row}", str(path))
+        yield Station(names[name], kinds[kind], x, y, in_metres, f"row {row}", str(path))
 
 
 def _kind(text: str) -> str:
@@ -65,7 +68,9 @@ def _kind(text: str) -> str:
 def _pair(text: str) -> list[str]:
     inner = text.strip("[]() ")
     for separator in (";", ", ", " ", ","):
-        if len(parts := inner.split(separator)) == 2 and (separator != "," or "." in inner or inner != text):
+        parts = inner.split(separator)
+        may_be_one_number = separator == "," and "." not in inner and inner == text  # 12,5
+        if len(parts) == 2 and not may_be_one_number:
             return [part.strip() for part in parts]
     raise ValueError(f"{quoted(text)} is not a pair of numbers, such as [12.5, 3]")
 
@@ -82,16 +87,13 @@ def _coordinates(column: Column, whole: bool = False) -> Floats:
         cause = f'the "{mark}" in {quoted(column.texts[doubtful])} may mark decimals or thousands'
         raise column.error(doubtful, f"{cause}. Write the numbers without it")
     numbers = read_numbers(column, mark)
-    for wrong, cause in (
-        (np.abs(numbers) > LARGEST, "is too large"),
-        (whole & (numbers % 1 != 0), 'is not a whole cell. For metres, head the columns "x_m" and "y_m"'),
-    ):
-        if wrong.any():
-            raise column.error(int(column.codes[wrong.argmax()]), f"{quoted(column.text(int(wrong.argmax())))} {cause}")
+    column.refuse(np.abs(numbers) > LARGEST, "is too large")
+    if whole:
+        column.refuse(numbers % 1 != 0, 'is not a whole cell. For metres, head the columns "x_m" and "y_m"')
     return numbers * UNIT_M.get(column.unit or "m", 1.0)
 
 
-def _positions(table: Table, frame: Frame) -> tuple[Floats, Floats, bool]:
+def _positions(table: ColumnsRead, frame: Frame) -> tuple[Floats, Floats, bool]:
     """In cells from the top left corner, and whether they were given in metres."""
     columns = {role: column for role, column in table.columns.items() if any(column.texts)}
     if "at_m" in columns:
@@ -106,7 +108,9 @@ def _positions(table: Table, frame: Frame) -> tuple[Floats, Floats, bool]:
             raise InputError("give every station both x and y in cells, or both x_m and y_m in metres")
         return cells[0] + 0.5, cells[1] + 0.5, False
     across, down = frame.from_metres(_coordinates(columns["x_m"]), _coordinates(columns["y_m"]))
-    if cells is not None and (differ := (np.array(square_at(across, down)) != cells).any(axis=0)).any():
-        cause = "x and y name one cell, and x_m and y_m another. Delete one pair of columns"
-        raise InputError(cause, f"row {table.row_numbers[differ.argmax()]}")
+    if cells is not None:
+        differ = (np.array(square_at(across, down)) != cells).any(axis=0)
+        if differ.any():
+            cause = "x and y name one cell, and x_m and y_m another. Delete one pair of columns"
+            raise InputError(cause, f"row {table.row_numbers[differ.argmax()]}")
     return across, down, True

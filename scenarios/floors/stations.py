@@ -1,28 +1,28 @@
 """Putting named stations on a floor, beside those that are drawn on it."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from scenarios import limits
-from scenarios.floors.frame import HAIR, Frame
-from scenarios.floors.pockets import largest_area
-from scenarios.floors.text import Grid
+from scenarios.floors.areas import largest_area
+from scenarios.floors.frame import TOLERANCE, Frame
+from scenarios.floors.grid import STATION_KINDS, Grid
 from scenarios.names import name_key
 from scenarios.schema import StationSpec
 from warehouse.errors import InputError, counted, quoted
 from warehouse.floor import STATION_LETTERS
 
-KINDS = {letter.encode(): kind for kind, letter in STATION_LETTERS.items()}
 SERVES = {kind: {kind} for kind in STATION_LETTERS} | {"both": {"pick", "drop"}}
 GROUND = {b"#": "an obstacle, or too near one", b"X": "restricted floor"}
 
 Cell = tuple[int, int]
 
 
-class Wanted(NamedTuple):
+class Station(NamedTuple):
+    """A station at the point that the user gave, with the place to blame if it cannot stand there."""
+
     name: str
     kind: str
     across: float  # in cells from the top left corner, so a cell's centre ends in .5
@@ -33,14 +33,14 @@ class Wanted(NamedTuple):
 
     @property
     def cell(self) -> Cell:
-        return math.floor(self.across + HAIR), math.floor(self.down - HAIR)
+        return math.floor(self.across + TOLERANCE), math.floor(self.down - TOLERANCE)
 
     def error(self, cause: str) -> InputError:
         return InputError(cause, self.place, self.file)
 
 
 def place_stations(
-    grid: Grid, frame: Frame, wanted: list[Wanted], snap_m: float, notes: list[str]
+    grid: Grid, frame: Frame, wanted: list[Station], snap_m: float, notes: list[str]
 ) -> list[StationSpec]:
     """Draw the stations in, and list all of them in reading order."""
     drawn = _drawn_stations(grid, len(wanted))
@@ -62,21 +62,19 @@ def place_stations(
     return [StationSpec.model_validate({"name": s.name, "kind": s.kind, "at": list(s.cell)}) for s in stations]
 
 
-def _drawn_stations(grid: Grid, others: int) -> dict[Cell, Wanted]:
-    ys, xs = np.nonzero(np.isin(grid, list(KINDS)))
-    if max(len(xs), others) > limits.STATIONS:
+def _drawn_stations(grid: Grid, others: int) -> dict[Cell, Station]:
+    if max(int(np.isin(grid, list(STATION_KINDS)).sum()), others) > limits.STATIONS:
         raise InputError(f"there are more than the limit of {limits.STATIONS:,} stations", "floor")
-    counts: Counter[bytes] = Counter()
     stations = {}
-    for x, y, letter in zip(xs.tolist(), ys.tolist(), grid[ys, xs].tolist(), strict=True):
-        counts[letter] += 1
-        stations[x, y] = Wanted(f"{letter.decode()}{counts[letter]}", KINDS[letter], x + 0.5, y + 0.5)
+    for letter, kind in STATION_KINDS.items():
+        for number, (y, x) in enumerate(np.argwhere(grid == letter).tolist(), 1):
+            stations[x, y] = Station(f"{letter.decode()}{number}", kind, x + 0.5, y + 0.5)
     return stations
 
 
-def _distinct(stations: list[Wanted]) -> list[Wanted]:
+def _distinct(stations: list[Station]) -> list[Station]:
     """A row that merely repeats another, as in a list of one row a product, adds nothing."""
-    by_name: dict[str, Wanted] = {}
+    by_name: dict[str, Station] = {}
     for station in stations:
         first = by_name.setdefault(name_key(station.name), station)
         if first.cell == station.cell and SERVES[first.kind] | SERVES[station.kind] == SERVES["both"]:
@@ -87,22 +85,21 @@ def _distinct(stations: list[Wanted]) -> list[Wanted]:
     return list(by_name.values())
 
 
-def _on_open_floor(grid: Grid, frame: Frame, wanted: list[Wanted], snap_m: float, notes: list[str]) -> list[Wanted]:
+def _on_open_floor(grid: Grid, frame: Frame, wanted: list[Station], snap_m: float, notes: list[str]) -> list[Station]:
     """A rack's places often have the rack's own coordinates. Within `snap_m`, those move to the aisle."""
     blocked = []
     for index, station in enumerate(wanted):
         x, y = station.cell
         if not (0 <= y < grid.shape[0] and 0 <= x < grid.shape[1]):
-            raise station.error(
-                f"{_described(station, frame)} is off the map, {extent(grid, frame, station.in_metres)}"
-            )
-        if grid[y, x] != b"." and grid[y, x] not in KINDS:
+            where = extent(grid, frame, station.in_metres)
+            raise station.error(f"{_described(station, frame)} is off the map, {where}")
+        if grid[y, x] != b"." and grid[y, x] not in STATION_KINDS:
             blocked.append(index)
     if not blocked:
         return wanted
     from scipy.spatial import KDTree
 
-    ys, xs = np.nonzero(largest_area(grid) & np.isin(grid, [b".", *KINDS]))
+    ys, xs = np.nonzero(largest_area(grid) & np.isin(grid, [b".", *STATION_KINDS]))
     places = np.array([(wanted[index].across, wanted[index].down) for index in blocked])
     gaps, nearest = KDTree(np.column_stack([xs, ys]) + 0.5).query(places)
     moved = list(wanted)
@@ -113,24 +110,25 @@ def _on_open_floor(grid: Grid, frame: Frame, wanted: list[Wanted], snap_m: float
         if not len(xs):
             raise station.error(cause)
         moved[index] = station._replace(across=xs[found] + 0.5, down=ys[found] + 0.5)
-        if gap_m > snap_m + HAIR or ground != b"#":
+        if gap_m > snap_m + TOLERANCE or ground != b"#":
             cause += f". The nearest open cell is at {_position(moved[index], frame)}, {gap_m:.2f} m away"
-            raise station.error(cause + "; floor.snap_m moves stations that far" * (ground == b"#"))
+            raise station.error(f"{cause}; floor.snap_m moves stations that far" if ground == b"#" else cause)
     farthest_m = np.max(gaps) * frame.side_m
     notes.append(f"Moved {counted(len(blocked), 'station')} off obstacles, by up to {farthest_m:.2f} m.")
     return moved
 
 
-def _position(station: Wanted, frame: Frame) -> str:
+def _position(station: Station, frame: Frame) -> str:
     x_m, y_m = frame.to_metres(station.across, station.down)
     return f"[{x_m:.10g}, {y_m:.10g}] m" if station.in_metres else str(list(station.cell))
 
 
-def _described(station: Wanted, frame: Frame) -> str:
+def _described(station: Station, frame: Frame) -> str:
     return f"{quoted(station.name)} at {_position(station, frame)}"
 
 
 def extent(grid: Grid, frame: Frame, in_metres: bool) -> str:
+    """A clause for a message, which says where the map ends."""
     height, width = grid.shape
     if not in_metres:
         return f"which ends at x={width - 1}, y={height - 1}"

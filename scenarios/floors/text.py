@@ -1,41 +1,48 @@
 """Floors written with one character a cell: map letters, and the Moving AI format."""
 
 import re
-from collections.abc import Mapping, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Mapping
 
 from scenarios import limits
+from scenarios.files import Encoding, Folder, blamed_on, read_text
+from scenarios.floors.grid import Drawing, Grid, as_grid, check_size
+from scenarios.schema import ScenarioSpec
 from warehouse.errors import InputError, quoted
 from warehouse.floor import LETTERS
 
-Grid = NDArray[np.bytes_]  # [y, x] map letters
-
+IMAGE_SUFFIXES = (".pgm", ".png", ".bmp", ".jpg", ".jpeg")
 # S and E are the pick and drop points of the League of Robot Runners.
 MOVING_AI = {".": ".", "G": ".", "@": "#", "O": "#", "T": "#", "W": "#", "S": "P", "E": "D"}
 MOVING_AI_HEADER = re.compile(r"\s*type\s+\w+\s+height\s+(\d{1,12})\s+width\s+(\d{1,12})\s+map\s", re.IGNORECASE)
 
 
-def check_size(height: int, width: int, place: str = "", advice: str = "") -> None:
-    if height * width > limits.CELLS:
-        raise InputError(f"the map has more than the limit of {limits.CELLS:,} cells{advice}", place)
+def read_floor(spec: ScenarioSpec, folder: Folder, notes: list[str]) -> Drawing:
+    """Read `floor.map`, or a file whose suffix no other reader claims."""
+    floor = spec.floor
+    if floor.file is None:
+        return Drawing(_parse_map(floor.map or "", floor.legend or {}, "floor.map"))
+    path = folder.file(floor.file)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        raise InputError("an image has no scale. Name the map's YAML file, which names the image", "floor.file")
+    with blamed_on(path):
+        if floor.sheet is not None:
+            raise InputError("a sheet is named, and this file is not a workbook")
+        text = read_text(path, limits.SCENARIO_BYTES, Encoding(floor.encoding, "floor.encoding"))
+        return Drawing(_parse_map(text, floor.legend or {}, "map"))
 
 
-def as_grid(rows: Sequence[str]) -> Grid:
-    return np.frombuffer("".join(rows).encode("ascii"), "S1").reshape(len(rows), -1).copy()
-
-
-def parse_map(text: str, legend: Mapping[str, str], place: str) -> Grid:
+def _parse_map(text: str, legend: Mapping[str, str], place: str) -> Grid:
     letters = dict(zip(LETTERS, LETTERS, strict=True))
     if header := MOVING_AI_HEADER.match(text):
         height, width = map(int, header.groups())
         check_size(height, width, place)
-        text, letters = text[header.end() :], letters | MOVING_AI
+        text = text[header.end() :]
+        letters |= MOVING_AI
     letters |= {code: letter for code, letter in legend.items() if len(code) == 1}
     check_size(1, len(text) - sum(map(text.count, " \t\r\n")), place)
     padding = "".join(set(" \t\r\u00a0") - letters.keys())
-    rows = [row for line in re.finditer(r"[^\n]+", text) if (row := line[0].strip(padding))]
+    lines = (line[0].strip(padding) for line in re.finditer(r"[^\n]+", text))
+    rows = [line for line in lines if line]
     if not rows:
         raise InputError("the map is empty", place)
     check_size(len(rows), len(rows[0]), place)

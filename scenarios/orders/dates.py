@@ -1,23 +1,26 @@
 """Calendar dates in ISO and local spellings. The order of day and month is settled for a whole column at once."""
 
-import math
 import re
-from collections.abc import Callable, Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import datetime
 from functools import cache
+from itertools import product
 
 from scenarios.names import name_key
-from warehouse.errors import InputError, quoted
+from scenarios.tables.columns import Column
+from warehouse.errors import quoted
 
 LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "tr", "ru", "uk")
 FILLERS = {
     "st", "nd", "rd", "th", "of", "at", "de", "er", "um", "à", "às", "om", "kl", "klo",
     "年", "月", "日", "년", "월", "일", "г", "r",  # noqa: RUF001
 }  # fmt: skip
-ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
-EPOCH = date(1970, 1, 1)
+ORDERS = {"day-first": "%d %m %Y", "month-first": "%m %d %Y", "year-first": "%Y %m %d"}
+EPOCH = datetime(1970, 1, 1)
 YEARS = range(1971, 2200)  # outside these lie the dates that systems write for "none"
-COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+
+Readings = dict[str, datetime]  # by order of day, month and year
 
 
 @cache
@@ -25,100 +28,88 @@ def _calendar_words() -> tuple[dict[str, int], set[str]]:
     """The months by name, and the names of weekdays."""
     from babel import Locale
 
-    months, weekdays = {"sept": 9, "mrz": 3}, set[str]()
-    for locale in map(Locale.parse, LANGUAGES):
-        for context in ("format", "stand-alone"):
-            for width in ("wide", "abbreviated"):
-                months |= {name_key(name).strip("."): n for n, name in locale.months[context][width].items()}
-                weekdays |= {name_key(name).strip(".") for name in locale.days[context][width].values()}
+    months = {"sept": 9, "mrz": 3}
+    weekdays: set[str] = set()
+    locales = map(Locale.parse, LANGUAGES)
+    for locale, context, width in product(locales, ("format", "stand-alone"), ("wide", "abbreviated")):
+        months |= {name_key(name).strip("."): number for number, name in locale.months[context][width].items()}
+        weekdays |= {name_key(name).strip(".") for name in locale.days[context][width].values()}
     return months, weekdays
 
 
-def readings(text: str) -> dict[str, int]:
-    """Days since 1970, under each order of the parts that gives a real date."""
-    compact = COMPACT.fullmatch(text)
-    parts = list(compact.groups()) if compact else re.findall(r"\d+|[^\W\d_]+", name_key(text)[:100])
-    parts = [part for part in parts if part not in FILLERS]
-    if not all(part.isdecimal() for part in parts):
-        return _with_named_month(parts)
-    if len(parts) != 3:
-        return {}
-    days = {order: _day(*(parts[letters.index(part)] for part in "ymd")) for order, letters in ORDERS.items()}
-    if len(parts[0]) == 4 and days["year-first"] is not None:
-        return dict.fromkeys(ORDERS, days["year-first"])
-    return {order: day for order, day in days.items() if day is not None}
+def readings(text: str) -> Readings:
+    """The date under each order of its parts that gives a real one."""
+    parts = _numbers_in(text)
+    found = {}
+    for order, layout in ORDERS.items():
+        if parts and len(parts[0]) == 4:  # a whole year in front leaves no doubt
+            layout = ORDERS["year-first"]
+        with suppress(ValueError):
+            spelled = [_spelled(part, field) for part, field in zip(parts, layout.split(), strict=True)]
+            found[order] = datetime.strptime(" ".join(spelled), layout)
+    return {order: day for order, day in found.items() if day.year in YEARS}
 
 
-def _with_named_month(parts: list[str]) -> dict[str, int]:
+def _spelled(number: str, field: str) -> str:
+    """As strptime wants it: in ASCII digits, and a short year in the 2000s."""
+    century = "20" if field == "%Y" and len(number) == 2 else ""
+    return century + str(int(number)).zfill(len(number))
+
+
+def _numbers_in(text: str) -> list[str]:
+    """A date's numbers in their written order, or as year, month and day if the month has a name."""
+    if compact := COMPACT_DATE.fullmatch(text):
+        return list(compact.groups())
+    words = [word for word in re.findall(r"\d+|[^\W\d_]+", name_key(text)[:100]) if word not in FILLERS]
+    numbers = [word for word in words if word.isdecimal()]
+    if numbers == words:
+        return numbers
     months, weekdays = _calendar_words()
-    if len(parts) == 4 and parts[0] in weekdays:
-        parts = parts[1:]
-        if all(part.isdecimal() for part in parts):
-            return readings(" ".join(parts))
-    numbers, named = [part for part in parts if part.isdecimal()], [part for part in parts if part in months]
-    if len(parts) != 3 or len(numbers) != 2 or not named:
-        return {}
+    if len(words) == 4 and words[0] in weekdays:
+        words = words[1:]
+    named = [months[word] for word in words if word in months]
+    if len(words) != 3 or len(numbers) != 2 or not named:
+        return words
     year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
-    found = _day(year, str(months[named[0]]), day)
-    return {} if found is None else dict.fromkeys(ORDERS, found)
+    return [_spelled(year, "%Y"), str(named[0]), day] if len(year) in (2, 4) else []
 
 
-def _day(year: str, month: str, day: str) -> int | None:
-    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
-        return None
-    try:
-        moment = date(int(year) + 2000 * (len(year) == 2), int(month), int(day))
-    except ValueError:
-        return None
-    return (moment - EPOCH).days if moment.year in YEARS else None
-
-
-def read_days(
-    texts: Sequence[str], order: str | None, row_of: Callable[[int], int], blame: Callable[[int, str], InputError]
-) -> list[int]:
-    """Days since 1970 for each text. `row_of` and `blame` take a text's index."""
-    options = []
-    possible, settled_by = {order} if order else set(ORDERS), None
-    for index, text in enumerate(texts):
-        options.append(readings(text))
-        if not options[-1]:
-            raise blame(index, f"{quoted(text)} is not a date" if text else "the date is missing")
-        if not possible & options[-1].keys():
-            why = "demand.date_order says"
-            if settled_by is not None:
-                why = f"{quoted(texts[settled_by])} in row {row_of(settled_by)} is"
-            raise blame(index, f"{quoted(text)} is not {' or '.join(sorted(possible))}, as {why}")
-        if not possible <= options[-1].keys():
-            possible, settled_by = possible & options[-1].keys(), index
-    if len(possible) > 1 and options:
-        # 24/03/14 is rarely year-first, unless that is what keeps the log's days together.
-        spans = {order: max(o[order] for o in options) - min(o[order] for o in options) for order in possible}
-        if spans.pop("year-first", math.inf) >= min(spans.values()):
-            possible.discard("year-first")
-    if not order:
-        _refuse_half_converted(texts, options, blame)
-    for index, option in enumerate(options):
+def settle_dates(column: Column, options: list[Readings], stated_order: str | None) -> list[datetime]:
+    """Choose among the readings of each of the column's texts. Where the order stays in doubt, the user is asked."""
+    possible = _possible_orders(column, options, stated_order)
+    if not stated_order:
+        _refuse_half_converted(column, options)
+    for code, option in enumerate(options):
         if len({option[order] for order in possible}) > 1:
-            choices = " or ".join(
-                f'"{order}" ({date.fromordinal(EPOCH.toordinal() + option[order]):%d %B %Y})'
-                for order in sorted(possible)
-            )
-            cause = f"day and month cannot be told apart in {quoted(texts[index])}, or from the rest of the column"
-            raise blame(index, f"{cause}. Set demand.date_order to {choices}")
+            choices = " or ".join(f'"{order}" ({option[order]:%d %B %Y})' for order in sorted(possible))
+            cause = f"day and month cannot be told apart in {quoted(column.texts[code])}, or from the rest of the"
+            raise column.error(code, f"{cause} column. Set demand.date_order to {choices}")
     return [option[min(possible)] for option in options]
 
 
-def _refuse_half_converted(
-    texts: Sequence[str], options: list[dict[str, int]], blame: Callable[[int, str], InputError]
-) -> None:
+def _possible_orders(column: Column, options: list[Readings], stated_order: str | None) -> set[str]:
+    possible = {stated_order} if stated_order else set(ORDERS)
+    why = "demand.date_order says"
+    for code, (text, option) in enumerate(zip(column.texts, options, strict=True)):
+        if possible.isdisjoint(option):
+            raise column.error(code, f"{quoted(text)} is not {' or '.join(sorted(possible))}, as {why}")
+        if not possible.issubset(option):
+            possible.intersection_update(option)
+            why = f"{quoted(text)} in row {column.row_of(code)} is"
+    # 24/03/14 is rarely year-first, unless that is what keeps the log's days together.
+    spans = {order: max(day[order] for day in options) - min(day[order] for day in options) for order in possible}
+    others = possible - {"year-first"}
+    return others if any(spans[order] == min(spans.values()) for order in others) else possible
+
+
+def _refuse_half_converted(column: Column, options: list[Readings]) -> None:
     """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
-    converted = [index for index, text in enumerate(texts) if re.fullmatch(r"\d{4}-\d\d-\d\d", text)]
-    left = [index for index, option in enumerate(options) if len({"day-first", "month-first"} & option.keys()) == 1]
-    swappable = [index for index in converted if texts[index][5:7] != texts[index][8:] <= "12"]
-    if swappable and left and all(texts[index][8:] <= "12" for index in converted):
+    texts = column.texts
+    is_iso = re.compile(r"\d{4}-\d\d-\d\d").fullmatch
+    converted = {code: options[code]["year-first"] for code, text in enumerate(texts) if is_iso(text)}
+    swappable = [code for code, date in converted.items() if date.day != date.month]
+    left = [code for code, option in enumerate(options) if ("day-first" in option) != ("month-first" in option)]
+    if swappable and left and all(date.day <= 12 for date in converted.values()):
         cause = f"{quoted(texts[swappable[0]])} stands among dates like {quoted(texts[left[0]])}"
-        raise blame(
-            swappable[0],
-            f"{cause}, so a spreadsheet may have swapped its day and month. Export the log again,"
-            " or set demand.date_order if the dates are right",
-        )
+        advice = "Export the log again, or set demand.date_order if the dates are right"
+        raise column.error(swappable[0], f"{cause}, so a spreadsheet may have swapped its day and month. {advice}")

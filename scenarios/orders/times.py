@@ -2,28 +2,33 @@
 
 import re
 from array import array
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from scenarios.orders import clock, dates
-from scenarios.orders.clock import DAY_S
+from scenarios.orders.clock import DAY_S, HOUR_S
 from scenarios.schema import LARGEST, DemandSpec
-from scenarios.tables.columns import Column, Table
+from scenarios.tables.columns import Column, ColumnsRead
 from scenarios.tables.numbers import decimal_mark, is_number, read_numbers, refuse_shortened
 from warehouse.arrays import Floats
 from warehouse.errors import InputError, counted, quoted
 
-UNIT_S = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": DAY_S}
+UNIT_S = {"ms": 0.001, "s": 1, "min": 60, "h": HOUR_S, "days": DAY_S}
 UNIX_TIMES = 1e9, 7e9  # 2001 to 2191
-SERIAL_DAYS, SERIAL_1970 = (36_526, 55_000), 25_569  # a spreadsheet's numbers for 2000 to 2050, and for 1970
+SERIAL_DAYS = 36_526, 55_000  # a spreadsheet's numbers for 2000 to 2050
+SERIAL_1970 = 25_569
 LONGEST_SERIAL_SPAN = 1_100  # days; as seconds, a log this short that starts ten hours in is unlikely
 CLOCK_MINUTES = 12  # different minutes, all below 60, that are too many for chance
+SAMPLE = 101  # distinct texts, which decide what kind of time a column holds
 NO_DATE = re.compile(r"1899\D12\D3[01]|3[01]\D12\D1899|12\D3[01]\D1899|19[07]0\D0?1\D0?1|0?1\D0?1\D19[07]0")
 DATE_DIGITS = re.compile(r"[0-3]?\d[0-3]\d20\d\d|1\d\d(0[1-9]|1[0-2])[0-3]\d")  # 14032024, and IBM's 1240314
 
 
 class Times(NamedTuple):
+    """When each row was ordered, and what the log tells about its clock."""
+
     seconds: Floats  # [row] since 1970 if `dated`; else since the log's second 0, or a midnight
     dated: bool = False
     stamped: bool = False  # the log starts at its first order, not at second 0
@@ -31,135 +36,118 @@ class Times(NamedTuple):
     ahead_s: float = 0.0  # of the first order's clock, from `seconds`
 
 
-class _Stamps(NamedTuple):
-    """By row; NaN where the part is absent."""
-
-    midnight_s: Floats
-    clock_s: Floats
-    ahead_s: Floats
-
-
-def read_times(table: Table, demand: DemandSpec, notes: list[str]) -> Times:
+def read_times(table: ColumnsRead, demand: DemandSpec) -> Times:
+    """Read texts as dates and times of day, and numbers as counts of a unit or as a clock's digits."""
     date_column = table.columns.get("date") if "time" in table.columns else None
     column = table.columns.get("time") or table.columns["date"]
-    if _holds_numbers(column, demand, beside_dates=date_column is not None):
-        return _from_numbers(column, date_column, table, demand, notes)
-    midnight_s, clock_s, ahead_s = _stamps(column, demand, dated=date_column is None)
-    _require_alike(column, midnight_s, "a date")
-    _require_alike(column, clock_s, "a time of day")
-    _refuse_unused_halves(column, clock_s, table)
+    if demand.time_unit or _holds_numbers(column, beside_dates=date_column is not None):
+        column.parse(refuse_shortened)
+        numbers = _numbers(column, table, demand)
+        stated_unit = column.unit if column.unit in UNIT_S else None
+        unit = demand.time_unit or stated_unit or _plain_unit(column, numbers, date_column is not None)
+        if unit in UNIT_S:
+            return _from_counts(column, numbers, unit, date_column, table, demand)
+        clock_s = _clock_digits(numbers, unit)
+        column.refuse(np.isnan(clock_s), f"is not a time of day as {unit}")
+        midnight_s, ahead_s = np.full((2, len(clock_s)), np.nan)
+    else:
+        midnight_s, clock_s, ahead_s = _stamps(column, demand, dated=date_column is None)
+        _require_alike(column, midnight_s, "a date")
+        _require_alike(column, clock_s, "a time of day")
+        _refuse_unused_halves(column, clock_s, table)
     if np.isnan(midnight_s[0]):
         if date_column is None:
             _refuse_minutes_and_seconds(column, clock_s)
-            return _one_day(clock_s - np.nan_to_num(ahead_s), table, notes)
+            _refuse_unused_dates(table)
+            table.notes.append("the times have no dates, and were read as one day")
+            return Times(clock_s - np.nan_to_num(ahead_s), stamped=True)
         midnight_s = _midnights(date_column, table, demand)
-    return _from_dates(column, _Stamps(midnight_s, clock_s, ahead_s), demand, notes)
-
-
-def _one_day(clock_s: Floats, table: Table, notes: list[str]) -> Times:
-    _refuse_unused_dates(table)
-    notes.append("the times have no dates, and were read as one day")
-    return Times(clock_s, stamped=True)
-
-
-def _from_dates(column: Column, stamps: _Stamps, demand: DemandSpec, notes: list[str]) -> Times:
-    midnight_s, clock_s, ahead_s = stamps
-    if not np.nan_to_num(clock_s).any() and (len(clock_s) > 1 or np.isnan(clock_s[0])):
+    if np.isnan(clock_s[0]) or (len(clock_s) > 1 and not clock_s.any()):  # all at midnight: a workbook's dates
         return Times(midnight_s, dated=True, stamped=True, timed=False)
-    wall_s, unzoned = midnight_s + clock_s, np.isnan(ahead_s)
-    if demand.timezone is None:
+    return _in_utc(column, midnight_s + clock_s, ahead_s, demand.timezone, table.notes)
+
+
+def _in_utc(column: Column, wall_s: Floats, ahead_s: Floats, timezone: str | None, notes: list[str]) -> Times:
+    """`ahead_s` is NaN for the rows that state no zone."""
+    unzoned = np.isnan(ahead_s)
+    if timezone is None:
         _require_alike(column, ahead_s, "a time zone", ". Set demand.timezone for the times that have none")
     elif unzoned.any():
-        ahead_s[unzoned], doubtful = clock.local_offsets(wall_s[unzoned], demand.timezone)
-        if doubtful:
-            notes.append(
-                f"the earlier offset was used for {counted(doubtful, 'row')} in an hour when the clocks changed"
-            )
+        ahead_s[unzoned], unsure = clock.local_offsets(wall_s[unzoned], timezone)
+        if unsure:
+            notes.append(f"the earlier offset was used for {counted(unsure, 'row')} in an hour when the clocks changed")
     seconds = wall_s - np.nan_to_num(ahead_s)
     return Times(seconds, dated=True, stamped=True, ahead_s=float((wall_s - seconds)[seconds.argmin()]))
 
 
-def _holds_numbers(column: Column, demand: DemandSpec, beside_dates: bool) -> bool:
+def _holds_numbers(column: Column, beside_dates: bool) -> bool:
     """Digits alone can also be a date or a time written without marks, such as 20240314 or 083000."""
-    if demand.time_unit:
-        return True
-    sample = column.texts[:101]
-    if 2 * sum(map(is_number, sample)) < len(sample):
+    sample = column.texts[:SAMPLE]
+    if sum(map(is_number, sample)) < len(sample) / 2:
         return False
-    padded = any(len(text) == 6 and text.startswith("0") for text in column.texts)
-    forms = [dates.COMPACT, clock.COMPACT_STAMP, *[clock.SIX_DIGITS] * (beside_dates or padded)]
-    return not any(10 * sum(bool(form.fullmatch(text)) for text in sample) > 9 * len(sample) for form in forms)
+    forms = [dates.COMPACT_DATE, clock.COMPACT_STAMP]
+    if beside_dates or any(len(text) == 6 and text.startswith("0") for text in column.texts):
+        forms.append(clock.SIX_DIGITS)
+    most_in_one_form = max(len(list(filter(form.fullmatch, sample))) for form in forms)
+    return most_in_one_form / len(sample) <= 0.9
 
 
-def _stamps(column: Column, demand: DemandSpec, dated: bool) -> _Stamps:
-    first_code: dict[str, int] = {}  # by date as written
-    day_codes, clock_s, ahead_s = array("i"), array("d"), array("d")
+def _stamps(column: Column, demand: DemandSpec, dated: bool) -> tuple[Floats, Floats, Floats]:
+    """[row] the seconds from 1970 to midnight, since midnight, and ahead of UTC. NaN where a part is absent."""
+    days: dict[str, int] = {}  # a code for each date as written
+    parts = array("d")  # far smaller than a million tuples
 
     def take(text: str) -> None:
-        day, seconds, zone = clock.split_stamp(text, dated)
-        day_codes.append(first_code.setdefault(day, len(day_codes)))
-        clock_s.append(np.nan if seconds is None else seconds)
-        ahead_s.append(clock.zone_offset(zone) if zone else np.nan)
+        day, clock_s, ahead_s = clock.split_stamp(text, dated)
+        # Beside a date column, databases give a time of day the date on which their calendar starts.
+        has_date = day and (dated or not NO_DATE.fullmatch(day))
+        parts.fromlist([days.setdefault(day, len(days)) if has_date else -1, clock_s, ahead_s])
 
     column.parse(take)
-    # Beside a date column, databases give a time of day the date on which their calendar starts.
-    first_code = {day: code for day, code in first_code.items() if day and (dated or not NO_DATE.fullmatch(day))}
-    codes, midnight_s = list(first_code.values()), np.full(len(day_codes), np.nan)
+    day_codes, clock_s, ahead_s = np.reshape(parts, (-1, 3))[column.codes].T
+    day_column = replace(column, texts=list(days), codes=day_codes.astype(np.int32))
+    options = []
+    for text, code in days.items():
+        options.append(dates.readings(text))
+        if not options[-1]:
+            has_time = not np.isnan(clock_s[np.argmax(day_codes == code)])
+            expected = "a date" if has_time else "a date, a time or a number of seconds"
+            raise day_column.error(code, f"{quoted(text)} is not {expected}")
+    settled = dates.settle_dates(day_column, options, demand.date_order) if days else []
+    midnight_s = [(day - dates.EPOCH).total_seconds() for day in settled] + [np.nan]  # code -1 is the last
+    return np.array(midnight_s)[day_column.codes], clock_s, ahead_s
 
-    def blame(index: int, cause: str) -> InputError:
-        if np.isnan(clock_s[codes[index]]):
-            cause = cause.replace("is not a date", "is not a date, a time or a number of seconds")
-        return column.error(codes[index], cause)
 
-    days = dates.read_days(list(first_code), demand.date_order, lambda index: column.row_of(codes[index]), blame)
-    midnight_s[codes] = np.array(days) * DAY_S
-    return _Stamps(*(np.asarray(part)[column.codes] for part in (midnight_s[day_codes], clock_s, ahead_s)))
-
-
-def _midnights(column: Column, table: Table, demand: DemandSpec) -> Floats:
-    if all(is_number(text) and not dates.COMPACT.fullmatch(text) for text in column.texts):
+def _midnights(column: Column, table: ColumnsRead, demand: DemandSpec) -> Floats:
+    """[row] the seconds from 1970 to the start of the day that a date column names."""
+    if all(is_number(text) and not dates.COMPACT_DATE.fullmatch(text) for text in column.texts):
         serials = _numbers(column, table, demand)
-        if SERIAL_DAYS[0] <= serials.min() and serials.max() <= SERIAL_DAYS[1]:
+        if _all_within(serials, SERIAL_DAYS):
             return np.asarray((np.floor(serials) - SERIAL_1970) * DAY_S)
-    midnight_s = _stamps(column, demand, dated=True).midnight_s
-    if np.isnan(midnight_s).any():
-        code = int(column.codes[np.isnan(midnight_s).argmax()])
-        raise column.error(code, f"{quoted(column.texts[code])} is not a date")
+    midnight_s, _, _ = _stamps(column, demand, dated=True)
+    column.refuse(np.isnan(midnight_s), "is not a date")
     return midnight_s
+
+
+def _all_within(numbers: Floats, bounds: tuple[float, float]) -> bool:
+    return bool(bounds[0] <= numbers.min() and numbers.max() <= bounds[1])
 
 
 def _require_alike(column: Column, values: Floats, part: str, advice: str = "") -> None:
     absent = np.isnan(values)
-    if absent.any() and not absent.all():
-        lacks, has = int(absent.argmax()), int(absent.argmin())
-        cause = f"{quoted(column.text(lacks))} lacks {part}, which {quoted(column.text(has))}"
-        raise column.error(int(column.codes[lacks]), f"{cause} in row {column.row_numbers[has]} has{advice}")
+    if not absent.all():
+        has = int(absent.argmin())
+        example = f"{quoted(column.text(has))} in row {column.row_numbers[has]}"
+        column.refuse(absent, f"lacks {part}, which {example} has{advice}")
 
 
-def _refuse_unused_dates(table: Table) -> None:
+def _refuse_unused_dates(table: ColumnsRead) -> None:
     """Times of day without their dates would pile every day's orders onto one."""
     for header, text in table.unused.items():
         if _is_date(text):
-            raise InputError(
-                f"the times have no dates, and this column seems to hold them ({quoted(text)})."
-                f" Add date = {quoted(header)} to demand.columns, or delete the column",
-                f"column {quoted(header)}",
-            )
-
-
-def _refuse_unused_halves(column: Column, clock_s: Floats, table: Table) -> None:
-    if clock_s.min() >= 3600 and clock_s.max() < 13 * 3600 and not column.texts[0].upper().endswith(("M", "M.")):
-        for header, text in table.unused.items():
-            if text.upper() == "PM" or (text.upper() == "AM" and clock_s.min() < 5 * 3600):
-                cause = f"the times, such as {quoted(column.texts[0])}, seem to need its AM and PM"
-                advice = "Join the two columns, or delete this one if it means something else"
-                raise InputError(f"{cause}. {advice}", f"column {quoted(header)}")
-
-
-def _refuse_minutes_and_seconds(column: Column, clock_s: Floats) -> None:
-    if DAY_S < clock_s.max() < 60 * 3600 and column.text(last := int(clock_s.argmax())).count(":") == 1:
-        cause = f"{quoted(column.text(last))} may be hours and minutes, or minutes and seconds"
-        raise column.error(int(column.codes[last]), f"{cause}. Write all three, as 00:45:10")
+            cause = f"the times have no dates, and this column seems to hold them ({quoted(text)})"
+            advice = f"Add date = {quoted(header)} to demand.columns, or delete the column"
+            raise InputError(f"{cause}. {advice}", f"column {quoted(header)}")
 
 
 def _is_date(text: str) -> bool:
@@ -169,7 +157,24 @@ def _is_date(text: str) -> bool:
         return False
 
 
-def _numbers(column: Column, table: Table, demand: DemandSpec) -> Floats:
+def _refuse_unused_halves(column: Column, clock_s: Floats, table: ColumnsRead) -> None:
+    """Times from 1:00 to 12:59 may have their AM and PM in another column."""
+    first_h, last_h = clock_s.min() / HOUR_S, clock_s.max() / HOUR_S
+    if first_h >= 1 and last_h < 13 and not column.texts[0].upper().endswith(("M", "M.")):
+        for header, text in table.unused.items():
+            if text.upper() == "PM" or (text.upper() == "AM" and first_h < 5):
+                cause = f"the times, such as {quoted(column.texts[0])}, seem to need its AM and PM"
+                advice = "Join the two columns, or delete this one if it means something else"
+                raise InputError(f"{cause}. {advice}", f"column {quoted(header)}")
+
+
+def _refuse_minutes_and_seconds(column: Column, clock_s: Floats) -> None:
+    if DAY_S < clock_s.max() < 60 * HOUR_S and column.text(int(clock_s.argmax())).count(":") == 1:
+        complaint = "may be hours and minutes, or minutes and seconds. Write all three, as 00:45:10"
+        column.refuse(clock_s == clock_s.max(), complaint)
+
+
+def _numbers(column: Column, table: ColumnsRead, demand: DemandSpec) -> Floats:
     if demand.decimal:
         return read_numbers(column, demand.decimal)
     mark, doubtful = decimal_mark(column)
@@ -181,75 +186,63 @@ def _numbers(column: Column, table: Table, demand: DemandSpec) -> Floats:
     return read_numbers(column, mark)
 
 
-def _from_numbers(
-    column: Column, date_column: Column | None, table: Table, demand: DemandSpec, notes: list[str]
+def _from_counts(
+    column: Column, numbers: Floats, unit: str, date_column: Column | None, table: ColumnsRead, demand: DemandSpec
 ) -> Times:
-    column.parse(refuse_shortened)
-    numbers = _numbers(column, table, demand)
-    stated = demand.time_unit or (column.unit if column.unit in UNIT_S else None)
-    unit = stated or _plain_unit(column, numbers, date_column is not None)
-    if unit not in UNIT_S:
-        clock_s = _clock_digits(numbers, unit)
-        if np.isnan(clock_s).any():
-            code = int(column.codes[np.isnan(clock_s).argmax()])
-            raise column.error(code, f"{quoted(column.texts[code])} is not a time of day as {unit}")
-        if date_column is None:
-            return _one_day(clock_s, table, notes)
-        stamps = _Stamps(_midnights(date_column, table, demand), clock_s, np.full(len(clock_s), np.nan))
-        return _from_dates(column, stamps, demand, notes)
+    """Numbers that count from a spreadsheet's day 0, from 1970, from each row's midnight or from the log's start."""
     seconds = numbers * UNIT_S[unit]
-    if (wrong := (seconds < 0) | (seconds > LARGEST)).any():
-        code = int(column.codes[wrong.argmax()])
-        raise column.error(code, f"{quoted(column.texts[code])} is not a time from 0 to {LARGEST:g} seconds")
+    column.refuse((seconds < 0) | (seconds > LARGEST), f"is not a time from 0 to {LARGEST:g} seconds")
     if unit == "days":
         seconds = seconds.round(3)  # a day's fraction is never an exact second
-        if SERIAL_DAYS[0] <= numbers.min() and numbers.max() <= SERIAL_DAYS[1]:
+        if _all_within(numbers, SERIAL_DAYS):
             return Times(seconds - SERIAL_1970 * DAY_S, dated=True, stamped=True, timed=bool((numbers % 1).any()))
-    if UNIX_TIMES[0] <= seconds.min() and seconds.max() <= UNIX_TIMES[1]:
+    if _all_within(seconds, UNIX_TIMES):
         return Times(seconds, dated=True, stamped=True)
-    if date_column is None:
-        return Times(seconds)
-    midnight_s = _midnights(date_column, table, demand)
-    if demand.time_unit and seconds.max() <= DAY_S:
-        return Times(midnight_s + seconds, dated=True, stamped=True)
-    if (np.diff(seconds[np.lexsort((seconds, midnight_s))]) < 0).any():
-        cause = f"the numbers, such as {quoted(column.texts[0])}, start again with each date"
-        raise column.error(0, f"{cause}. Write them as 08:30:00, or set demand.time_unit if they count from midnight")
+    if date_column is not None:
+        midnight_s = _midnights(date_column, table, demand)
+        if demand.time_unit and seconds.max() <= DAY_S:
+            return Times(midnight_s + seconds, dated=True, stamped=True)
+        if (np.diff(seconds[np.lexsort((seconds, midnight_s))]) < 0).any():
+            cause = f"the numbers, such as {quoted(column.texts[0])}, start again with each date"
+            advice = "Write them as 08:30:00, or set demand.time_unit if they count from midnight"
+            raise column.error(0, f"{cause}. {advice}")
     return Times(seconds)
 
 
 def _clock_digits(numbers: Floats, form: str) -> Floats:
     """Seconds since midnight from 83000 (hhmmss), or from 830 or 8.30 (hhmm). NaN for what no clock shows."""
-    digits = numbers
+    hhmmss = numbers
     if form == "hhmm":
-        digits = (numbers * (10_000 if (numbers % 1).any() else 100)).round(6)
-    hours, minutes, seconds = digits // 10_000, digits // 100 % 100, digits % 100
-    shown = (digits >= 0) & (digits <= 240_000) & (minutes < 60) & (seconds < (60 if form == "hhmmss" else 1))
-    return np.where(shown, hours * 3600 + minutes * 60 + seconds, np.nan)
+        hhmmss = (numbers * (10_000 if (numbers % 1).any() else 100)).round(6)
+    hours, mmss = np.divmod(hhmmss, 10_000)
+    minutes, seconds = np.divmod(mmss, 100)
+    shown = (hhmmss >= 0) & (hhmmss <= 24_00_00) & (minutes < 60) & (seconds < (60 if form == "hhmmss" else 1))
+    return np.where(shown, hours * HOUR_S + minutes * 60 + seconds, np.nan)
 
 
 def _like_a_clock(numbers: Floats, form: str, beside_dates: bool) -> bool:
     """Counts of seconds do not keep skipping from 59 to 100."""
     clock_s = _clock_digits(numbers, form)
-    if np.isnan(clock_s).any() or clock_s.max() < 3600:
+    if np.isnan(clock_s).any() or clock_s.max() < HOUR_S:
         return False
-    if beside_dates and (clock_s.min() >= 3600 or numbers.max() > DAY_S):
+    if beside_dates and (clock_s.min() >= HOUR_S or numbers.max() > DAY_S):
         return True
-    return len(np.unique(clock_s // 60 % 60)) >= CLOCK_MINUTES and len(np.unique(clock_s // 3600)) > 1
+    return len(np.unique(clock_s // 60 % 60)) >= CLOCK_MINUTES and len(np.unique(clock_s // HOUR_S)) > 1
 
 
 def _plain_unit(column: Column, numbers: Floats, beside_dates: bool) -> str:
     """Seconds, unless the numbers look too much like something else."""
     least, most = numbers.min(), numbers.max()
-    serial = SERIAL_DAYS[0] <= least and most <= min(SERIAL_DAYS[1], least + LONGEST_SERIAL_SPAN)
-    if serial or (beside_dates and 0 < most < 1):
+    clock_form = "hhmm" if most < 24_00 else "hhmmss"
+    is_serial = _all_within(numbers, SERIAL_DAYS) and most <= least + LONGEST_SERIAL_SPAN
+    if is_serial or (beside_dates and 0 < most < 1):
         like, unit = "a spreadsheet's count of days", "days"
     elif least >= UNIX_TIMES[0] * 100:
         like, unit = "milliseconds since 1970", "ms"
-    elif beside_dates and least > 0 and most < 24 and not _like_a_clock(numbers, "hhmm", beside_dates):
+    elif _like_a_clock(numbers, clock_form, beside_dates):
+        like, unit = "a time of day", clock_form
+    elif beside_dates and least > 0 and most < 24:
         like, unit = "a time of day", "h"
-    elif _like_a_clock(numbers, unit := "hhmm" if most < 2400 else "hhmmss", beside_dates):
-        like = "a time of day"
     elif all(map(DATE_DIGITS.fullmatch, column.texts)):
         cause = f"{quoted(column.texts[0])} may be a date. Write those as 2024-03-14"
         raise column.error(0, f'{cause}, or set demand.time_unit to "s" for seconds')

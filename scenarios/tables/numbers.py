@@ -11,6 +11,7 @@ from scenarios.tables.columns import Column
 from warehouse.arrays import Floats
 from warehouse.errors import quoted
 
+MARK_NAMES = {".": "point", ",": "comma"}
 STYLES = {  # by decimal mark
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
@@ -37,15 +38,17 @@ def is_number(text: str) -> bool:
 def _number(text: str, mark: str) -> float:
     plain = _plain(text)
     if not STYLES[mark].fullmatch(plain):
-        style = f" with a decimal {'point' if mark == '.' else 'comma'}, as the others are" * is_number(text)
+        style = f" with a decimal {MARK_NAMES[mark]}, as the others are" if is_number(text) else ""
         raise ValueError(f"{quoted(text)} is not a number{style}")
     digits = plain.replace("," if mark == "." else ".", "").replace(" ", "").replace("'", "").replace("’", "")
-    if not math.isfinite(value := float(digits.replace(",", "."))):
+    value = float(digits.replace(",", "."))
+    if not math.isfinite(value):
         raise ValueError(f"{quoted(text)} is too large")
     return value
 
 
 def read_numbers(column: Column, mark: str) -> Floats:
+    """The number in each row, given the decimal mark."""
     return np.array(column.parse(partial(_number, mark=mark)))[column.codes]
 
 
@@ -59,4 +62,5 @@ def decimal_mark(column: Column) -> tuple[str, int | None]:
                 return marks[0], None
             if marks and doubtful is None:
                 doubtful = code
-    return "," if doubtful is not None and "," in column.texts[doubtful] else ".", doubtful
+    has_comma = doubtful is not None and "," in column.texts[doubtful]
+    return ("," if has_comma else "."), doubtful

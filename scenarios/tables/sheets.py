@@ -1,76 +1,83 @@
 """A text file or a workbook, as sheets of delimited text."""
 
 import csv
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, tee
 from pathlib import Path
+from typing import NamedTuple
 
 from scenarios import limits
 from scenarios.files import Encoding, reading
+from scenarios.tables.workbooks import unpack_workbook
 from warehouse.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SEPARATORS = ",;\t|"
+RARE_SEPARATORS = "\x01\x1f !#$%&*+/:=@\\^~¦§\uff0c\uff1b"
+HEAD_CHARACTERS = 100_000
+
+Rows = Iterator[tuple[int, list[str]]]  # each with the number that a spreadsheet would show
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
+    """A file of delimited text: the user's own, or one unpacked from a workbook."""
+
     path: Path
     codec: str = "utf-8"
     name: str | None = None  # in its workbook
 
     def count_lines(self, most: int) -> int:
         """Count without keeping anything, and stop once there are more than `most`."""
-        lines, last = 0, "\n"
+        lines = 0
+        last = "\n"
         with self.path.open(encoding=self.codec) as file:
             while lines <= most and (chunk := file.read(limits.LINE_CHARACTERS)):
                 if len(chunk) == limits.LINE_CHARACTERS and "\n" not in chunk:
                     raise InputError(f"a line is longer than the limit of {limits.LINE_CHARACTERS:,} characters")
-                lines, last = lines + chunk.count("\n"), chunk[-1]
-        return lines + (last != "\n")
+                lines += chunk.count("\n")
+                last = chunk[-1]
+        return lines if last == "\n" else lines + 1
 
     def head(self) -> str:
         with self.path.open(encoding=self.codec) as file:
-            return file.read(100_000)
+            return file.read(HEAD_CHARACTERS)
 
-    def rows(self, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-        """Rows with the numbers that a spreadsheet would show."""
-        number = lines = lines_reread = 0
-        row: list[str] = []
-        with self.path.open(encoding=self.codec) as file, self.path.open(encoding=self.codec) as again:
-            if file.read(1) != "\ufeff":
-                file.seek(0)
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
-            while True:
-                try:
-                    for row in reader:
-                        if reader.line_num > lines + 1 and strict and self.name is None:
-                            _refuse_swallowed_rows(row, separator)
-                        number, lines = number + 1, reader.line_num
-                        yield number, row
-                    return
-                except csv.Error as error:
-                    if not strict:
-                        return
-                    # Many exports leave quotation marks unescaped, as in "Big" box. That is harmless within one cell.
-                    width, row = len(row), []
-                    if "expected after" in str(error) and reader.line_num == lines + 1:
-                        line = next(islice(again, lines - lines_reread, None)).removeprefix("\ufeff")
-                        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                    if not row or row[-1].endswith("\n") or len(row) < width:
-                        cause = f"a quotation mark is out of place or never closed ({error})"
-                        raise InputError(cause, f"row {number + 1}") from None
-                    number, lines, lines_reread = number + 1, lines + 1, lines + 1
+    def separators(self) -> str:
+        """Those worth trying, the likeliest first."""
+        rare = set(RARE_SEPARATORS).intersection(self.head())
+        return SEPARATORS + "".join(sorted(rare)) if self.name is None else ","
+
+    def rows(self, separator: str, strict: bool = True) -> Rows:
+        """If `strict`, a stray quotation mark is refused where it joins cells or rows. "Big" box is harmless."""
+        number = lines_read = width = 0
+        with self.path.open(encoding=self.codec) as file:
+            # The extra line lets a quotation mark that is never closed show as a row of several lines.
+            lines, copy = tee(chain([file.readline().removeprefix("\ufeff")], file, ["\n"]))
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            try:
+                for row in reader:
+                    text = next(copy)
+                    if reader.line_num > lines_read + 1 or len(row) < width:
+                        own_lines = [text, *islice(copy, reader.line_num - lines_read - 1)]
+                        if strict and self.name is None:
+                            _check_quotation_marks(own_lines, separator)
+                    number += 1
+                    lines_read = reader.line_num
                     yield number, row
+                    width = len(row)  # by now, a table's reader has padded it to the header's
+            except csv.Error as error:
+                if strict:
+                    cause = f"a quotation mark is out of place or never closed ({error})"
+                    raise InputError(cause, f"row {number + 1}") from None
 
 
-def _refuse_swallowed_rows(row: list[str], separator: str) -> None:
-    """Two stray quotation marks make one valid cell of all the rows between them."""
-    for cell in row:
+def _check_quotation_marks(lines: list[str], separator: str) -> None:
+    row = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    for cell in row:  # two stray marks make one valid cell of all the rows between them
         for line in cell.split("\n")[1:]:
-            if line.count(separator) == len(row) - 1 > 0 and any(map(str.isdigit, line)):
+            if len(row) > 1 and line.count(separator) == len(row) - 1 and any(map(str.isdigit, line)):
                 raise csv.Error("it encloses whole rows")
 
 
@@ -81,9 +88,8 @@ def open_sheets(path: Path, encoding: Encoding, sheet: str | None, grid: bool = 
         if path.suffix.lower() not in WORKBOOKS:
             if sheet is not None:
                 raise InputError("a sheet is named, and this file is not a workbook")
-            yield [Sheet(path, encoding.codec)]
+            yield [Sheet(path, encoding.name or "utf-8")]
             return
-        from scenarios.tables.workbooks import unpacked
-
-        with unpacked(path, sheet, grid) as files:
-            yield [Sheet(file, name=name) for name, file in files.items()]
+        with tempfile.TemporaryDirectory(prefix="aisleguard-") as out:
+            names = unpack_workbook(path, out, sheet, grid)
+            yield [Sheet(Path(out, f"{number}.csv"), name=name) for number, name in enumerate(names)]

@@ -1,7 +1,8 @@
-"""A program that writes a workbook's sheets as 0.csv, 1.csv, … and prints their names, or an error, as JSON.
+"""A program that writes a workbook's sheets as 0.csv, 1.csv, … and prints their names as JSON.
 
 A workbook of a few kilobytes can ask for any amount of memory, through one far cell or one repeated row, and the
 library that reads it then aborts its process. So it runs apart, under limits, and imports nothing of ours.
+If it exits with status 1, the last line of its standard error tells the user why.
 """
 
 import csv
@@ -14,16 +15,13 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 MERGED_IN_ODS = re.compile(rb'-spanned="(?!1")')
+OUT_OF_MEMORY = 3  # exit status
 
 
-class RefusalError(Exception):
-    pass
-
-
-def limit(memory: int, cpu_s: int) -> None:
+def set_limits(memory: int, cpu_s: int) -> None:
     if sys.platform != "win32":
         import resource
 
@@ -33,6 +31,7 @@ def limit(memory: int, cpu_s: int) -> None:
 
 
 def as_text(cell: Any) -> str:
+    """A cell that is not text, spelled so that the readers of delimited text understand it."""
     kind = type(cell)
     if kind is float:
         # The digits that a spreadsheet shows, but all those of a long order number
@@ -53,10 +52,12 @@ def grid_rows(sheet: CalamineSheet, path: Path, most_cells: int) -> list[list[An
     if path.suffix.lower() != ".ods":
         merged = sheet.merged_cell_ranges
     elif MERGED_IN_ODS.search(zipfile.ZipFile(path).read("content.xml")):
-        raise RefusalError("merged cells cannot be read from an ODS file. Unmerge them, or save it as XLSX")
-    height, width = (1 + max(ends) for ends in zip(sheet.end or (0, 0), *(end for _, end in merged), strict=True))
+        sys.exit("merged cells cannot be read from an ODS file. Unmerge them, or save it as XLSX")
+    ends = [sheet.end or (0, 0), *(end for _, end in merged)]
+    height = 1 + max(row for row, _ in ends)
+    width = 1 + max(column for _, column in ends)
     if height * width > most_cells:
-        raise RefusalError(f"the map has more than the limit of {most_cells:,} cells")
+        sys.exit(f"the map has more than the limit of {most_cells:,} cells")
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [row + [""] * (width - len(row)) for row in rows + [[]] * (height - len(rows))]
     for (top, left), (bottom, right) in merged:
@@ -66,6 +67,7 @@ def grid_rows(sheet: CalamineSheet, path: Path, most_cells: int) -> list[list[An
 
 
 def unpack(path: Path, out: Path, wanted: str | None, grid_cells: int | None) -> list[str]:
+    """Write the wanted sheet or every visible one. A grid of at most `grid_cells` keeps its margins."""
     workbook = CalamineWorkbook.from_path(path)
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -73,7 +75,7 @@ def unpack(path: Path, out: Path, wanted: str | None, grid_cells: int | None) ->
         names = [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted.strip().casefold()]
         if not names:
             known = ", ".join(repr(sheet.name) for sheet in sheets[:20])
-            raise RefusalError(f"there is no sheet {wanted!r}. It has {known}")
+            sys.exit(f"there is no sheet {wanted!r}. It has {known}")
     for number, name in enumerate(names):
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=bool(grid_cells) and path.suffix.lower() != ".ods")
         with (out / f"{number}.csv").open("w", encoding="utf-8", newline="") as file:
@@ -83,17 +85,24 @@ def unpack(path: Path, out: Path, wanted: str | None, grid_cells: int | None) ->
     return names
 
 
-def main() -> None:
-    job = json.load(sys.stdin)
-    limit(job["memory"], job["cpu_s"])
+def main(path: Path, job: dict[str, Any]) -> None:
+    set_limits(job["memory"], job["cpu_s"])
+    advice = "If it is text under a workbook's name, as some exports are, rename it to end in .csv"
     try:
-        print(json.dumps({"sheets": unpack(Path(job["path"]), Path(job["out"]), job["sheet"], job["grid_cells"])}))
-    except RefusalError as error:
-        print(json.dumps({"error": str(error)}))
-    except (CalamineError, OSError) as error:
-        advice = ". Delete any stray cells far from the rest" * ("limit" in str(error))
-        print(json.dumps({"error": f"cannot be read as a workbook: {error}{advice}"}))
+        size = path.stat().st_size
+        if zipfile.is_zipfile(path):  # as all but XLS are
+            advice = "If it has stray cells far from the rest, delete them"
+            size = sum(member.file_size for member in zipfile.ZipFile(path).infolist())
+        if size > job["bytes"]:
+            sys.exit(f"unpacked, it is larger than the limit of {job['bytes']:,} bytes. Save it as CSV")
+        print(json.dumps(unpack(path, Path(job["out"]), job["sheet"], job["grid_cells"])))
+    except MemoryError:
+        sys.exit(OUT_OF_MEMORY)
+    except SystemExit:
+        raise
+    except BaseException as error:  # the library's panics are no Exception
+        sys.exit(f"cannot be read as a workbook: {' '.join(str(error).split())}. {advice}")
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]), json.load(sys.stdin))

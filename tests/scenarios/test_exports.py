@@ -61,6 +61,8 @@ def test_footers_are_noted(desk):
     [
         (HEADER + ROWS + "2024-03-14 08:02\n", {}, 'row 4, column "pick": the cell is empty'),
         ('time,pick,a,drop,b\n1,P1,"Big,D2,12" pipe\n', {"drop": "D1"}, "row 2: a quotation mark"),
+        ('time,pick,a,drop\n1,P1\n2,P1,"a,D2" b\n', {"drop": "D1"}, "row 3: a quotation mark"),
+        (HEADER + '1,P1,"D1', {}, "row 2: a quotation mark"),
         ('"time,pick,drop"\n"1,P1,D1"\n', {}, "the whole header is in one cell"),
         (log(["1.71E+09", "1.71E+09"]), {}, '"1.71E+09" has lost its last digits'),
         (log([14032024, 15032024]), {}, '"14032024" may be a date'),

@@ -66,6 +66,10 @@ def test_time_zones(desk):
     assert "1 row in an hour when the clocks changed" in repeated.notes[0]
 
 
+def test_an_offset_behind_utc_after_a_time_without_marks(desk):
+    assert seconds(desk, ["20240314T083000-05:00", "20240314T143001+01:00"]) == [0, 1]
+
+
 def test_day_and_month_are_settled_by_the_whole_column_or_by_the_user(desk):
     doubtful = ["01/02/2024 08:00", "02/02/2024 08:00"]
     assert refusal(desk, doubtful) == (
@@ -104,6 +108,8 @@ BAD = {
     '"1900-01-01" is not a date': ["2024-02-28 08:00", "1900-01-01 00:00"],
     '"9999-12-31" is not a date': ["2024-02-28 08:00", "9999-12-31 00:00"],
     '"14 Mar" is not a date': ["2024-02-28 08:00", "14 Mar 08:00"],
+    '"02-Mar-2" is not a date': ["2024-02-28 08:00", "02-Mar-2 08:00"],
+    '"100000:00" is not a time of day': ["08:00", "100000:00"],
     '"soon" is not a date, a time or a number of seconds': ["2024-02-28 08:00", "soon"],
     '"2024-02-28 25:00" is not a time of day': ["2024-02-28 08:00", "2024-02-28 25:00"],
     '"2024-02-28 13:00 PM" is not a time of day': ["2024-02-28 08:00", "2024-02-28 13:00 PM"],
