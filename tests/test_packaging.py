@@ -3,7 +3,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from aisleguard.runs.keys import PACKAGES
+from warehouse.compiled import PACKAGES
 
 ROOT = Path(__file__).parents[1]
 

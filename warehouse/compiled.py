@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Kernels never allocate, so reference counting, which would cost more than the work, is off.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _ROOT = Path(__file__).parents[1]
-_PACKAGES = ("aisleguard", "policies", "reports", "scenarios", "supervisor", "warehouse")
+PACKAGES = ("aisleguard", "policies", "reports", "scenarios", "supervisor", "warehouse")
 _HOLDS_COMPILED_CODE = re.compile(rb"^@(kernel|helper|record)", re.MULTILINE)
 _IMPORTED_MODULE = re.compile(rb"^from ([\w.]+) import", re.MULTILINE)
 _ENTRY_POINTS: dict[Callable[..., Any], Callable[..., Any]] = {}
@@ -26,7 +26,7 @@ _ENTRY_POINTS: dict[Callable[..., Any], Callable[..., Any]] = {}
 @cache
 def cache_folder() -> Path:
     """Numba misses changes in other files, so the folder is named after all compiled sources and what they import."""
-    sources = {path: path.read_bytes() for package in _PACKAGES for path in (_ROOT / package).rglob("*.py")}
+    sources = {path: path.read_bytes() for package in PACKAGES for path in (_ROOT / package).rglob("*.py")}
     used = [path for path, source in sources.items() if _HOLDS_COMPILED_CODE.search(source)]
     for path in used:  # the list grows as it is read
         imported = {_ROOT / f"{name.decode().replace('.', '/')}.py" for name in _IMPORTED_MODULE.findall(sources[path])}

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from scenarios.agents import is_own
 from scenarios.scenario import Scenario
+from warehouse.compiled import PACKAGES
 
-PACKAGES = ("aisleguard", "policies", "reports", "scenarios", "supervisor", "warehouse")
 LIBRARIES = ("numpy", "numba", "scipy", "simpy")
 SIZE_KEYS = ("seeds", "shifts", "other_shifts")
 
