@@ -97,6 +97,9 @@ class JobRunner:
         elif isinstance(error, WorkerDiedError):
             self._jobs.worker_died(job.id, str(error))
         elif isinstance(error, InputError | StoppedError):
+            self._jobs.fail(job.id, str(error))
+        else:
+            log.error("job crashed", id=job.id, exc_info=error)
             kind = type(error).__name__
             self._jobs.fail(job.id, f"aisleguard met an error of its own ({kind}). See the server's log")
         log.info("job ended", id=job.id, error=error and str(error))

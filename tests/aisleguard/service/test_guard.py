@@ -1,7 +1,7 @@
 """Who is let in, and the limits. These run the application in this process, with no workers."""
 
 import socket
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx
@@ -9,6 +9,7 @@ import pytest
 import uvicorn
 
 from aisleguard.runs import run_folder
+from aisleguard.runs.faults import StoppedError
 from aisleguard.service import settings, work
 from aisleguard.service.app import create_app, own_data
 from aisleguard.service.errands import Errands
@@ -17,6 +18,7 @@ from aisleguard.service.jobs import JobQueue
 from aisleguard.service.settings import ServiceSettings
 from aisleguard.service.state import Service
 from scenarios.load import load
+from warehouse.errors import InputError
 
 TOKEN = "a token for this test only"
 BEARER = {"authorization": f"Bearer {TOKEN}"}
@@ -133,6 +135,23 @@ def test_a_study_that_kills_its_worker_three_times_fails(tmp_path):
         jobs.worker_died("one", "it died")
         statuses.append(jobs.get("one").status)
     assert statuses == ["queued", "queued", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (InputError("it cannot be read", "floor.file"), "floor.file: it cannot be read"),
+        (StoppedError("the disk may be full"), "the disk may be full"),
+        (KeyError("private"), "aisleguard met an error of its own (KeyError). See the server's log"),
+    ],
+)
+def test_a_study_that_raises_fails_and_says_why(tmp_path, error, message):
+    jobs = JobQueue(tmp_path)
+    jobs.add("one", "study", "yard", {})
+    outcome = Future()
+    outcome.set_exception(error)
+    JobRunner(ServiceSettings(tmp_path))._settle(jobs.take(but=()), outcome)
+    assert (jobs.get("one").status, jobs.get("one").error) == ("failed", message)
 
 
 def test_a_study_that_another_version_began_starts_again(kit, yard, tmp_path, monkeypatch):
