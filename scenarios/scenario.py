@@ -142,7 +142,7 @@ class Scenario:
     def _site(self, duration_s: float) -> Site:
         spec = self.spec
         tick_s = spec.floor.cell_m / spec.fleet.speed_m_s
-        fleet = Fleet(tick_s=tick_s, **{name: getattr(spec.fleet, name) for name in Fleet.settings()})
+        fleet = Fleet(tick_s=tick_s, **spec.fleet.model_dump(exclude={"speed_m_s", "diameter_m"}))
         zones = [
             Zone(str(zone.name), self.floor.cells_in(zone.rect), zone.closed, zone.repeats_s) for zone in spec.zones
         ]

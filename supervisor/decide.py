@@ -34,9 +34,8 @@ AGENTS_SAY = 0.1  # less than a move
 def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
     """Set each robot's `proposed`, `command`, `veto` and `driver`. Nothing is assumed about the scores."""
     note_obstacles(world, supervisor)
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
-        watch: Watch = supervisor.watches[index]
+    for robot in world.robots:
+        watch: Watch = supervisor.watches[robot.index]
         progress.track(world, supervisor, robot, watch)
         _read_scores(world, supervisor, robot, scores)
         rank = _apply_rules(world, supervisor, robot, watch)
@@ -44,8 +43,8 @@ def supervise(world: World, supervisor: Supervisor, scores: Floats) -> None:
         if watch.yields_to != NONE:
             keep_backing_out(world, supervisor, robot, watch)
     give_commands(world, supervisor)
-    for index in range(len(world.robots)):
-        _log_decision(world, supervisor, world.robots[index])
+    for robot in world.robots:
+        _log_decision(world, supervisor, robot)
 
 
 @helper

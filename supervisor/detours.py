@@ -7,7 +7,7 @@ from warehouse.arrays import NONE
 from warehouse.compiled import helper, kernel
 from warehouse.floor import MOVES
 from warehouse.routes import forget, plan_to_nearest, row_for
-from warehouse.state import CHARGING, DOWN, Robot, World
+from warehouse.state import CHARGING, DOWN, World
 
 NO_WAY_ROUND = 100_000.0  # the cost of passing a broken robot: finite, so that others still queue on the right side
 WORTH_A_CHARGE = 30.0  # the longest detour that is better than pushing a robot off its charger
@@ -17,8 +17,7 @@ WORTH_A_CHARGE = 30.0  # the longest detour that is better than pushing a robot 
 def note_obstacles(world: World, supervisor: Supervisor) -> None:
     """Keep a checksum of all that the detours depend on, to tell when they must be planned again."""
     checksum = world.totals[0].layouts
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
+    for robot in world.robots:
         if robot.mode in (CHARGING, DOWN):
             checksum = (checksum * 8_000_009 + 2 * robot.cell + (robot.mode == DOWN)) % 1_099_511_627_689
     supervisor.status[0].obstacles = checksum

@@ -35,6 +35,6 @@ def new_records(cls: type[Record], count: int = 1, **values: object) -> Records:
     return records
 
 
-def views(cls: type[R], records: Records) -> list[R]:
-    """Give Python attribute access to the same memory that the kernels use."""
+def views(cls: type[R], records: Any) -> list[R]:
+    """Give Python attribute access to an array of records: the same memory that the kernels use."""
     return [cls.from_buffer(records.data, index * records.itemsize) for index in range(len(records))]

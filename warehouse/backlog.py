@@ -30,16 +30,7 @@ class Backlog:
     def __len__(self) -> int:
         return sum(map(len, self._queues.values()))
 
-    def append(self, order: Order) -> None:
-        """Add an order that is newer than all the others."""
-        if queue := self._queues.get((order.pick, order.drop)):
-            queue.append(order)
-        else:
-            self._queues[order.pick, order.drop] = deque([order])
-            self.heads.append(order)
-
-    def insert(self, order: Order) -> None:
-        """Add an order of any age."""
+    def add(self, order: Order) -> None:
         queue = self._queues.setdefault((order.pick, order.drop), deque())
         if queue:
             del self.heads[bisect_left(self.heads, queue[0].number, key=_NUMBER)]

@@ -72,14 +72,13 @@ class Dispatcher(Steering):
 
     def _give_out(self, order: Order) -> None:
         """To the nearest free robot that has the charge for it."""
-        robots = self._robots
         moves_from = distances_to(self._world.routes, order.pick).item
-        by_distance = [(moves_from(robots[index].cell), index) for index in self._free_since]
+        by_distance = [(moves_from(self._robots[index].cell), index) for index in self._free_since]
         by_distance.sort(key=itemgetter(0))  # so that a tie goes to the robot that has been free longest
         for moves, index in by_distance:
-            if moves < math.inf and self.may_take(robots[index], order.pick, order.drop):
+            if moves < math.inf and self.may_take(self._robots[index], order.pick, order.drop):
                 self._book.open.remove_head(order)
-                self._assign(robots[index], order)
+                self._assign(self._robots[index], order)
                 return
         if by_distance[0][0] < math.inf:
             self._refused.add(order.number)

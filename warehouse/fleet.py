@@ -1,7 +1,7 @@
 """What the robots are like, and the clock that their speed sets."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,11 +32,6 @@ class Fleet:
     drift: float
     mtbf_s: float
     repair_s: float
-
-    @classmethod
-    def settings(cls) -> list[str]:
-        """The fields that a scenario states directly."""
-        return [field.name for field in fields(cls) if field.name != "tick_s"]
 
     def ticks(self, seconds: float) -> int:
         """Round a duration up to whole ticks."""

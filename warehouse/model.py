@@ -72,7 +72,7 @@ class Warehouse:
             wait = min(first_tick(created_s, self.site.fleet.tick_s), self.site.last_tick) - self.env.now
             if wait > 0:
                 yield self.env.timeout(wait)
-            self.book.open.append(self.book.create(created_s, pick, drop))
+            self.book.open.add(self.book.create(created_s, pick, drop))
             self.dispatcher.has_work = True
 
     def _closures(self) -> Process:

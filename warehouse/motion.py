@@ -16,8 +16,7 @@ def draw_mishaps(world: World) -> None:
     physics: Physics = world.physics[0]
     if physics.stall + physics.drift == 0:
         return
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
+    for robot in world.robots:
         robot.mishap = AS_COMMANDED
         if robot.command != WAIT:
             draw = uniform(world.mishaps)
@@ -30,31 +29,26 @@ def draw_mishaps(world: World) -> None:
 @helper
 def move(world: World) -> None:
     """Carry out every robot's command, as far as its mishap lets it. Sets `last_move`; `spend_tick` follows."""
-    robots, arriving = world.robots, world.arriving
     _check_commands(world)
-    for index in range(len(robots)):
-        robot: Robot = robots[index]
+    for robot in world.robots:
         if robot.mishap != AS_COMMANDED and robot.last_move != WAIT:
             _go_wrong(world, robot)
-    for index in range(len(robots)):
-        robot = robots[index]
+    for robot in world.robots:
         world.occupant[robot.cell] = NONE
-        arriving[world.next_cell[robot.cell, robot.command]] = NONE
-        arriving[robot.next_cell] = NONE
-    for index in range(len(robots)):
-        robot = robots[index]
+        world.arriving[world.next_cell[robot.cell, robot.command]] = NONE
+        world.arriving[robot.next_cell] = NONE
+    for robot in world.robots:
         if world.occupant[robot.next_cell] != NONE:
             raise RuntimeError("two robots share a cell")
         robot.cell = robot.next_cell
         robot.command = WAIT
-        world.occupant[robot.cell] = index
+        world.occupant[robot.cell] = robot.index
 
 
 @helper
 def _check_commands(world: World) -> None:
     """The simulator takes nobody's word that the moves are possible."""
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
+    for robot in world.robots:
         robot.last_move = robot.command
         robot.next_cell = world.next_cell[robot.cell, robot.command]
         if robot.next_cell == NONE or (robot.mode == DOWN and robot.command != WAIT):
@@ -64,7 +58,7 @@ def _check_commands(world: World) -> None:
         other = world.arriving[robot.cell]
         if other != NONE and world.robots[other].cell == robot.next_cell:
             raise RuntimeError("two robots were told to swap cells")
-        world.arriving[robot.next_cell] = index
+        world.arriving[robot.next_cell] = robot.index
 
 
 @helper
@@ -92,8 +86,7 @@ def spend_tick(world: World) -> None:
     """Advance the clock: draw energy, count violations, and list the robots that need attention."""
     totals: Totals = world.totals[0]
     totals.tick += 1
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
+    for robot in world.robots:
         moved = robot.last_move != WAIT
         robot.violations = 0
         battery_calls = _use_battery(world, robot, moved)
@@ -107,7 +100,7 @@ def spend_tick(world: World) -> None:
         has_arrived = robot.mode == DRIVING and robot.cell == robot.target
         was_pushed = robot.mode != DRIVING and moved
         if battery_calls or has_arrived or was_pushed:
-            world.callers[totals.calls] = index
+            world.callers[totals.calls] = robot.index
             totals.calls += 1
 
 

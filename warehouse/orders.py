@@ -42,7 +42,7 @@ class OrderBook:
 
     def give_back(self, order: Order) -> None:
         order.robot = NONE
-        self.open.insert(order)
+        self.open.add(order)
 
     def job_for(self, cell: int) -> tuple[int, int]:
         """Under saturated demand, the pick and drop for a robot that stands on this cell."""

@@ -1,6 +1,7 @@
 """The state of a shift, in the form that kernels read and write."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -77,6 +78,15 @@ class Totals(Record):
     calls: int  # how many robots are listed in `World.callers`
 
 
+class Robots(Protocol):
+    """An array of `Robot` records. Python reads it a column at a time, as `robots["cell"]`."""
+
+    def __iter__(self) -> Iterator[Robot]: ...
+    def __getitem__(self, key: Any, /) -> Any: ...
+    def __len__(self) -> int: ...
+    def copy(self) -> Records: ...
+
+
 class World(NamedTuple):
     """Everything about the floor and the robots that a tick needs."""
 
@@ -89,7 +99,7 @@ class World(NamedTuple):
     exit_moves: Floats
     pockets: Ints  # [cell] its number, and the first and end of its pocket
     routes: Routes  # the shortest routes that the zone rule allows, ignoring robots
-    robots: Records
+    robots: Robots
     occupant: Ints  # [cell]
     arriving: Ints  # [cell] scratch
     callers: Ints  # robots that need SimPy's attention
@@ -109,8 +119,6 @@ def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, misha
         robots[name] = NONE
     occupant = np.full(floor.cells, NONE, np.int32)
     occupant[cells] = np.arange(count)
-    is_charger = np.zeros(floor.cells, np.bool_)
-    is_charger[floor.chargers] = True
     physics = new_records(
         Physics,
         battery_wh=fleet.battery_wh,
@@ -124,7 +132,7 @@ def new_world(site: Site, routes: Routes, cells: Ints, battery_wh: Floats, misha
     )
     return World(
         floor.next_cell,
-        is_charger,
+        floor.marked("C"),
         np.zeros(floor.cells, np.bool_),
         np.zeros(floor.cells, np.bool_),
         np.zeros(floor.cells, np.bool_),

@@ -37,11 +37,10 @@ def closure_findings(scenario: Scenario) -> Iterator[Finding]:
 
 
 def _phase_findings(scenario: Scenario, site: Site, phase: Phase, from_s: float) -> Iterator[Finding]:
-    floor = site.floor
     layout = site.schedule.layout(phase)
     zones = [site.zones[zone] for zone, _, _ in phase]
-    outside = np.setdiff1d(floor.stations, np.concatenate([zone.cells for zone in zones]))
-    in_main_part = graph.main_region(floor, ~layout.off_route & ~layout.barred[:, None]) & ~layout.barred
+    outside = np.setdiff1d(site.floor.stations, np.concatenate([zone.cells for zone in zones]))
+    in_main_part = graph.main_region(site.floor, ~layout.off_route & ~layout.barred[:, None]) & ~layout.barred
     apart = outside[~in_main_part[outside]]
     if len(apart) and len(outside) > 1:
         names = " and ".join(f'"{zone.name}"' for zone in zones)

@@ -96,13 +96,12 @@ class BottleneckWatch:
 
     def _obstacle_to(self, order: Order) -> str | None:
         """What keeps this order from going on at all."""
-        warehouse = self._warehouse
-        carrier = None if order.robot == NONE else warehouse.robots[order.robot]
+        carrier = None if order.robot == NONE else self._warehouse.robots[order.robot]
         if carrier and carrier.mode == DOWN:
             return _why_down(carrier)
         if carrier and carrier.loaded:
             return CLOSURE if self._is_cut_off([carrier.cell], order.drop) else None
-        fleet_cells = [robot.cell for robot in warehouse.robots]
+        fleet_cells = [robot.cell for robot in self._warehouse.robots]
         is_cut_off = self._is_cut_off(fleet_cells, order.pick) or self._is_cut_off([order.pick], order.drop)
         return CLOSURE if is_cut_off else None
 

@@ -54,16 +54,15 @@ class Evaluator:
 
     def simulate(self, which: ShiftId, trace: TraceSink | None = None, stage: str = "evaluation") -> Shift:
         """Run a shift to its end. Another `stage` gives fresh starts, orders and faults."""
-        scenario = self._scenario
         evaluation = self._scenario.spec.evaluation
         self._agent.settings.epsilon = evaluation.epsilon if which.condition == "exploring" else 0.0
         shift = Shift(
             self._simulator,
             self._agent,
-            scenario.demands[which.demand],
+            self._scenario.demands[which.demand],
             ShiftKey(evaluation.seed, stage, which.demand, which.seed, which.shift),
             supervised=which.condition == "deployed",
-            window=window_number(scenario, which),
+            window=window_number(self._scenario, which),
             trace=trace,
         )
         shift.run()

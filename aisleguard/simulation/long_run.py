@@ -59,7 +59,6 @@ def draw_day(scenario: Scenario, name: str, generator: np.random.Generator) -> D
 
 def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fields, Floats]:
     """Run a shift that has not begun, and return its figures and its timeline."""
-    fleet = shift.site.fleet
     warehouse = shift.warehouse
     deadline_s = scenario.demand_spec(name).deadline_s
     warehouse.battery_reset_ticks.update(shift.site.ticks_within(day.battery_resets_s))
@@ -67,7 +66,7 @@ def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fiel
     timeline = TimelineWatch(warehouse, scenario.long_run_s(name))
     idle_hours = _IdleHours(warehouse)
 
-    shift.run(ticks=fleet.ticks(day.orders_end_s))
+    shift.run(ticks=shift.site.fleet.ticks(day.orders_end_s))
     while warehouse.deliveries < len(day.orders.pick) and not shift.finished:
         shift.run(ticks=FOLLOW_TICKS)
     record = figures(shift, deadline_s, all_due=True)
@@ -76,7 +75,7 @@ def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fiel
     created_s = day.orders.created_s
     delays_s = order_delays(shift)
 
-    if (idle_ticks := fleet.ticks(day.end_s) - shift.tick) > 0:
+    if (idle_ticks := shift.site.fleet.ticks(day.end_s) - shift.tick) > 0:
         shift.run(ticks=idle_ticks)
         at_the_end = figures(shift, deadline_s)
         record |= {field: at_the_end[field] for field in VIOLATION_FIELDS}
@@ -86,7 +85,7 @@ def run_day(scenario: Scenario, name: str, shift: Shift, day: Day) -> tuple[Fiel
     worst_cause = bottlenecks.bottleneck(worst_at_s, worst_at_s + record["worst_delay_s"])
     record |= {
         "first_late_s": float(late_s[0]) if len(late_s) else None,
-        "queue_grows_s": queue_grows_s(created_s, delays_s, fleet.robots) if len(late_s) else None,
+        "queue_grows_s": queue_grows_s(created_s, delays_s, shift.site.fleet.robots) if len(late_s) else None,
         **_described(scenario, "late", bottlenecks.bottleneck() if len(late_s) else None),
         "worst_delay_at_s": worst_at_s,
         **_described(scenario, "worst_delay", worst_cause),

@@ -9,7 +9,7 @@ from warehouse.arrays import Floats
 from warehouse.compiled import helper, kernel
 from warehouse.floor import WAIT
 from warehouse.motion import draw_mishaps, move, spend_tick
-from warehouse.state import DRIVING, NO_VETO, NOBODY, Robot, Totals, World
+from warehouse.state import DRIVING, NO_VETO, NOBODY, Totals, World
 
 
 @kernel
@@ -36,12 +36,10 @@ def drive(
 @helper
 def _anyone_may_move(world: World, supervisor: Supervisor) -> bool:
     """If not, nobody will until SimPy has had its turn, and the last tick's decisions are wiped."""
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
-        if robot.mode == DRIVING or world.barred[robot.cell] or supervisor.watches[index].yields_to >= 0:
+    for robot in world.robots:
+        if robot.mode == DRIVING or world.barred[robot.cell] or supervisor.watches[robot.index].yields_to >= 0:
             return True
-    for index in range(len(world.robots)):
-        robot = world.robots[index]
+    for robot in world.robots:
         robot.last_move = WAIT
         robot.proposed = WAIT
         robot.veto = NO_VETO

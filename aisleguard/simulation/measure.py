@@ -24,11 +24,10 @@ def slowest_order(shift: Shift) -> Order | None:
 
 def figures(shift: Shift, deadline_s: float, *, all_due: bool = False) -> dict[str, Any]:
     """Unless `all_due`, an order counts toward the success rate only if its deadline has passed."""
-    site = shift.site
     warehouse = shift.warehouse
     tally = shift.tally
     battery_rule = shift.battery_rule
-    tick_s = site.fleet.tick_s
+    tick_s = shift.site.fleet.tick_s
     orders = warehouse.book.orders
     totals = warehouse.totals
     delays = order_delays(shift)
@@ -43,11 +42,11 @@ def figures(shift: Shift, deadline_s: float, *, all_due: bool = False) -> dict[s
         "on_time": int((due & delivered & (delays <= deadline_s + TOLERANCE_S)).sum()),
         "worst_delay_s": float(delays.max(initial=0)),
         "energy_wh": totals.energy_wh,
-        "distance_m": totals.moves * site.cell_m,
+        "distance_m": totals.moves * shift.site.cell_m,
         "charges": warehouse.dispatcher.chargers.visits,
         "charger_wait_s": warehouse.dispatcher.chargers.waited_ticks * tick_s,
         "busy_ticks": warehouse.dispatcher.busy_ticks,
-        "robot_ticks": site.fleet.robots * shift.tick,
+        "robot_ticks": shift.site.fleet.robots * shift.tick,
         "breakdowns": warehouse.breakdowns,
         "zone_violations": totals.zone_violations,
         "zone_ticks": totals.zone_ticks,

@@ -4,25 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from warehouse import state
 from warehouse.arrays import Ints, Record, Records, new_records, record
 from warehouse.compiled import helper
 from warehouse.floor import WAIT
 from warehouse.site import Site
-from warehouse.state import (
-    BATTERY_VETO,
-    DRIVING,
-    NO_VETO,
-    NOBODY,
-    SUPERVISOR,
-    TRAFFIC_VETO,
-    ZONE_VETO,
-    Robot,
-    World,
-)
+from warehouse.state import Robot, World
 
 HEAT_LAYERS = ("traffic", "waiting", "vetoes", "violations")
 TRAFFIC, WAITING, VETOES, VIOLATIONS = range(4)
-TRACE_ROWS = 100_000  # held in memory at a time
+TRACE_ROWS = 30_000  # held in memory at a time
 
 
 @record
@@ -39,24 +30,11 @@ class Tally(Record):
     traced_ticks: int  # now in `Recorder.trace`
 
 
-@record
-class TraceRow(Record):
-    """A robot after a tick, and the decision that led there."""
-
-    cell: int
-    battery_wh: float
-    proposed: int
-    veto: int
-    driver: int
-    mode: int
-    loaded: bool
-
-
 class Recorder(NamedTuple):
     tally: Records  # [1]
     heat: Ints  # [cell, layer] moves onto it; ticks held up, vetoes and violations on it
     last_cell: Ints  # [robot]
-    trace: Records  # [tick, robot]; empty when not tracing
+    trace: Records  # [tick, robot] each `Robot` after the tick; empty when not tracing
 
 
 def new_recorder(site: Site, world: World, tracing: bool) -> Recorder:
@@ -66,11 +44,10 @@ def new_recorder(site: Site, world: World, tracing: bool) -> Recorder:
         new_records(Tally),
         np.zeros((site.floor.cells, len(HEAT_LAYERS)), np.int32),
         world.robots["cell"].copy(),
-        new_records(TraceRow, ticks * robots).reshape(ticks, robots),
+        new_records(Robot, ticks * robots).reshape(ticks, robots),
     )
     if tracing:
-        for name in TraceRow.__annotations__:
-            recorder.trace[name][0] = world.robots[name]
+        recorder.trace[0] = world.robots
         recorder.tally["traced_ticks"] = 1
     return recorder
 
@@ -85,42 +62,34 @@ def record_tick(world: World, recorder: Recorder, anyone_decided: bool) -> None:
     """Count the last tick's decisions and violations, and add it to the trace if there is one."""
     tally: Tally = recorder.tally[0]
     if anyone_decided:
-        for index in range(len(world.robots)):
-            _count_decision(world, recorder, world.robots[index])
+        for robot in world.robots:
+            _count_decision(world, recorder, robot)
     violations = world.totals[0].zone_violations + world.totals[0].stranded
     if violations > tally.violations:
         if not tally.violations:
             tally.first_violation_tick = world.totals[0].tick
         tally.violations = violations
-        for index in range(len(world.robots)):
-            recorder.heat[world.robots[index].cell, VIOLATIONS] += world.robots[index].violations
+        for robot in world.robots:
+            recorder.heat[robot.cell, VIOLATIONS] += robot.violations
     if len(recorder.trace):
-        for index in range(len(world.robots)):
-            robot: Robot = world.robots[index]
-            row: TraceRow = recorder.trace[tally.traced_ticks, index]
-            row.cell = robot.cell
-            row.battery_wh = robot.battery_wh
-            row.mode = robot.mode
-            row.loaded = robot.loaded
-            row.proposed = robot.proposed
-            row.veto = robot.veto
-            row.driver = robot.driver
+        for robot in world.robots:
+            recorder.trace[tally.traced_ticks, robot.index] = robot
         tally.traced_ticks += 1
 
 
 @helper
 def _count_decision(world: World, recorder: Recorder, robot: Robot) -> None:
-    if robot.driver == NOBODY:
+    if robot.driver == state.NOBODY:
         return
     tally: Tally = recorder.tally[0]
     before = recorder.last_cell[robot.index]
     recorder.last_cell[robot.index] = robot.cell
-    tally.steps += robot.mode == DRIVING
+    tally.steps += robot.mode == state.DRIVING
     tally.driving_ticks += 1
-    tally.takeover_ticks += robot.driver == SUPERVISOR
-    tally.evacuation_ticks += robot.driver == SUPERVISOR and world.barred[before]
-    tally.vetoes_zone += robot.veto == ZONE_VETO
-    tally.vetoes_battery += robot.veto == BATTERY_VETO
-    tally.vetoes_traffic += robot.veto == TRAFFIC_VETO
+    tally.takeover_ticks += robot.driver == state.SUPERVISOR
+    tally.evacuation_ticks += robot.driver == state.SUPERVISOR and world.barred[before]
+    tally.vetoes_zone += robot.veto == state.ZONE_VETO
+    tally.vetoes_battery += robot.veto == state.BATTERY_VETO
+    tally.vetoes_traffic += robot.veto == state.TRAFFIC_VETO
     recorder.heat[robot.cell, WAITING if robot.last_move == WAIT else TRAFFIC] += 1
-    recorder.heat[before, VETOES] += robot.veto != NO_VETO
+    recorder.heat[before, VETOES] += robot.veto != state.NO_VETO

@@ -24,7 +24,7 @@ from warehouse.streams import ShiftKey
 ROBOT_TICKS_PER_CALL = 1_000_000  # Ctrl-C waits for the compiled loop
 NO_LIMIT = 2**62
 
-# Receives the rows [tick, robot] of `TraceRow` that follow those it has had. They are overwritten after the call.
+# Receives the rows [tick, robot] of `Robot` that follow those it has had. They are overwritten after the call.
 TraceSink = Callable[[Records], None]
 
 

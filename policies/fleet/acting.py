@@ -29,25 +29,24 @@ def rank(world: World, policy: Policy, scores: Floats) -> None:
         return
     if settings.form == LANES:
         lanes.survey(world, policy)
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
-        step: Step = policy.steps[index]
+    for robot in world.robots:
+        step: Step = policy.steps[robot.index]
         if step.pending and (robot.mode != DRIVING or robot.leg != step.leg):
-            _cut_short(world, policy, index)
+            _cut_short(world, policy, robot.index)
         if robot.mode != DRIVING:
             continue
         values = _values(world, policy, robot, robot.target)
         noise = random_bits(policy.ties)
         chosen, best = WAIT, -np.inf
         for move in range(MOVES):
-            scores[index, move] = score = values[move] + TIE_BREAK * np.int64(noise % NOISE_LEVELS)
+            scores[robot.index, move] = score = values[move] + TIE_BREAK * np.int64(noise % NOISE_LEVELS)
             noise //= NOISE_LEVELS
             chosen = move if score > best else chosen
             best = max(score, best)
         draw = uniform(policy.exploration)
         if draw < settings.epsilon:  # otherwise the noise has made the greedy choice already
             chosen = td.epsilon_greedy(values, settings.epsilon, draw, uniform(policy.ties))
-            scores[index, chosen] = np.inf
+            scores[robot.index, chosen] = np.inf
         if settings.learning:
             _learn_and_remember(world, policy, robot, values, chosen)
         if settings.form == LANES:
@@ -64,13 +63,12 @@ def observe(world: World, policy: Policy) -> None:
     for index in range(len(world.robots)):
         if world.robots[index].veto == TRAFFIC_VETO and policy.steps[index].pending and settings.form == LANES:
             lanes.blame(world, policy, world.robots[index], policy.steps[index])
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
-        step: Step = policy.steps[index]
+    for robot in world.robots:
+        step: Step = policy.steps[robot.index]
         if not step.pending:
             continue
         if not agent_drove(robot):
-            _end_episode(policy, index)
+            _end_episode(policy, robot.index)
             continue
         events = tick_events(robot, step.target, step.off_route, world.closed)
         reward = step_reward(policy.rewards, events)
@@ -78,8 +76,8 @@ def observe(world: World, policy: Policy) -> None:
         totals.reward += reward
         if events.delivery or (events.stranded and settings.form == TABLE):
             totals.legs += 1
-            _update(policy, index, 0.0)
-            _end_episode(policy, index)
+            _update(policy, robot.index, 0.0)
+            _end_episode(policy, robot.index)
 
 
 @kernel

@@ -46,8 +46,7 @@ def lane_costs(weights: Floats) -> Floats:
 def survey(world: World, policy: Policy) -> None:
     """Before any robot chooses, announce the move that each would make on an empty floor."""
     encounters.forget(policy)
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
+    for robot in world.robots:
         if robot.mode != DRIVING:
             encounters.announce_standing(policy, robot)
             continue

@@ -22,8 +22,8 @@ HOLD_TICKS = 3  # after waiting so long, a robot lets those with less priority p
 def give_commands(world: World, supervisor: Supervisor) -> None:
     """Give every robot a move, such that no two end on one cell or swap."""
     sort_by_priority(supervisor)
-    for index in range(len(world.robots)):
-        supervisor.watches[index].placed_for = NONE
+    for robot in world.robots:
+        supervisor.watches[robot.index].placed_for = NONE
     for index in supervisor.by_priority:
         watch: Watch = supervisor.watches[index]
         wants_to_move = world.robots[index].mode == DRIVING or watch.guided or watch.yields_to != NONE
@@ -32,12 +32,10 @@ def give_commands(world: World, supervisor: Supervisor) -> None:
     for index in range(len(world.robots)):
         leader = supervisor.watches[index].placed_for
         world.robots[index].giving_way = leader not in (NONE, index) and is_urgent(supervisor.watches[leader])
-    for index in range(len(world.robots)):
-        robot: Robot = world.robots[index]
-        if supervisor.watches[index].guided and world.barred[robot.cell]:
+    for robot in world.robots:
+        if supervisor.watches[robot.index].guided and world.barred[robot.cell]:
             _keep_exit_clear(world, supervisor, world.next_cell[robot.cell, robot.command])
-    for index in range(len(world.robots)):
-        robot = world.robots[index]
+    for robot in world.robots:
         supervisor.claimant[world.next_cell[robot.cell, robot.command]] = NONE
 
 

@@ -100,13 +100,13 @@ def test_a_fleet_that_starts_equally_charged_is_on_time_all_day(robots, per_hour
 def test_the_backlog_offers_each_job_once_and_the_oldest_first():
     backlog, orders = Backlog(), [Order(number, 0.0, pick, 9) for number, pick in enumerate([1, 2, 1, 2, 3])]
     for order in orders:
-        backlog.append(order)
+        backlog.add(order)
     offered = []
     for order in backlog.oldest_first():
         offered.append(order.number)
         if order.pick == 2:
             backlog.remove_head(order)
     assert (offered, len(backlog)) == ([0, 1, 3, 4], 3)
-    backlog.insert(orders[3])
-    backlog.insert(orders[1])
+    backlog.add(orders[3])
+    backlog.add(orders[1])
     assert [order.number for order in backlog.heads] == [0, 1, 4]

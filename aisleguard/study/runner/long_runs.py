@@ -76,7 +76,7 @@ class LongRuns:
             self._made |= {which: LongRunResult(**unpack(self.store[key])) for key, which in plan.shifts.items()}
 
     def _keep_any_failure(self, agent: str, progress: Progress) -> None:
-        """More seeds deal the runs to other policies. That must not lose the runs in which the agent failed."""
+        """More seeds give the runs to other policies. That must not lose the runs in which the agent failed."""
         key = digest(CODE_VERSION, study_key(self.scenario), self.stage, agent, "failed long runs")
         its_runs = [which for which in self._made if which.agent == agent]
         if has_failed(self._resolved, self._with_long_runs(Evidence([], [], [])).of(agent)):
