@@ -50,12 +50,10 @@ class JobRunner:
         with self._changed:
             self._changed.notify_all()
 
-    def cancel(self, job: str) -> bool:
+    def cancel(self, job: str) -> None:
         with self._changed:
-            cancelled = self._jobs.cancel(job)
-            if cancelled and job in self._running:
+            if self._jobs.cancel(job) and job in self._running:
                 self._running[job].kill()
-        return cancelled
 
     def stop(self) -> None:
         """Jobs that are running stay so in the queue, and go on at the next start."""

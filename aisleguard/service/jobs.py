@@ -120,6 +120,5 @@ class JobQueue:
 
 
 def _job(row: sqlite3.Row) -> ServiceJob:
-    return ServiceJob(
-        **{**dict(row), "request": json.loads(row["request"]), "result": json.loads(row["result"] or "null")}
-    )
+    documents = {key: json.loads(row[key] or "null") for key in ("request", "result")}
+    return ServiceJob.model_validate(dict(row) | documents)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, HTMLResponse
 
@@ -127,18 +127,16 @@ def download(id: str, file: Literal["shifts.csv", "results.json", "events.jsonl"
     return FileResponse(service.finished_run(id) / file, filename=file)
 
 
+def _runs(a: str, b: str, service: Running) -> list[Path]:
+    return [service.finished_run(a), service.finished_run(b)]
+
+
 @router.get("/compare")
-async def compare_studies(a: str, b: str, service: Running) -> dict[str, Any]:
+async def compare_studies(runs: Annotated[list[Path], Depends(_runs)], service: Running) -> dict[str, Any]:
     """What changed from study a to study b."""
-    runs = await run_in_threadpool(_runs, service, a, b)
     return await service.errands.run(compare_runs, *runs)
 
 
 @router.get("/compare/report", response_class=HTMLResponse)
-async def get_comparison(a: str, b: str, service: Running) -> HTMLResponse:
-    runs = await run_in_threadpool(_runs, service, a, b)
+async def get_comparison(runs: Annotated[list[Path], Depends(_runs)], service: Running) -> HTMLResponse:
     return HTMLResponse(await service.errands.run(comparison_page, *runs), headers=SANDBOX)
-
-
-def _runs(service: Service, *studies: str) -> list[Path]:
-    return [service.finished_run(study) for study in studies]

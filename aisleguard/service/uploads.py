@@ -41,14 +41,11 @@ async def _receive(
     names = [PurePosixPath((scenario.filename or "scenario.toml").replace("\\", "/")).name]
     names += [file.filename or "" for file in files or ()]
     names = [_checked(name) for name in names]
-    with disk_faults_stop():
-        folder = Path(tempfile.mkdtemp(dir=request.app.state.service.settings.incoming))
-    try:
+    incoming = request.app.state.service.settings.incoming
+    with disk_faults_stop(), tempfile.TemporaryDirectory(dir=incoming, ignore_cleanup_errors=True) as folder:
         for name, file in zip(names, [scenario, *(files or ())], strict=True):
-            await run_in_threadpool(_save, file.file, folder, name)
-        yield Upload(folder, {"scenario": names[0], "files": names[1:], "seeds": seeds, "shifts": shifts})
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+            await run_in_threadpool(_save, file.file, Path(folder), name)
+        yield Upload(Path(folder), {"scenario": names[0], "files": names[1:], "seeds": seeds, "shifts": shifts})
 
 
 Uploaded = Annotated[Upload, Depends(_receive)]
@@ -64,11 +61,10 @@ def _checked(name: str) -> str:
 
 def _save(source: BinaryIO, folder: Path, name: str) -> None:
     try:
-        with disk_faults_stop():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / name).open("xb") as file:
-                shutil.copyfileobj(source, file)
-                file.flush()
-                os.fsync(file.fileno())
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("xb") as file:
+            shutil.copyfileobj(source, file)
+            file.flush()
+            os.fsync(file.fileno())
     except (FileExistsError, NotADirectoryError):
         raise InputError("two of the files have this name", file=name) from None
