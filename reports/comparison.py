@@ -30,7 +30,7 @@ def compare(a: Results, b: Results) -> Record:
         "format": FORMAT,
         "a": _about(a),
         "b": _about(b),
-        "settings": list(_changed_settings(a, b)),
+        "settings": list(_changes("", _settings(a), _settings(b))),
         "verdicts": [{"agent": name, "a": _verdict(a, name), "b": _verdict(b, name)} for name in a.agents | b.agents],
         "differences": differences,
     }
@@ -52,9 +52,8 @@ def _verdict(results: Results, agent: str) -> Record | None:
     return {"verdict": verdict["verdict"], "unsupervised": unsupervised_note(verdict)}
 
 
-def _changed_settings(a: Results, b: Results) -> Iterator[Record]:
-    extras = ("order_logs", "versions")
-    yield from _changes("", *({**run.scenario, **{key: run.run[key] for key in extras}} for run in (a, b)))
+def _settings(results: Results) -> Record:
+    return {**results.scenario, "order_logs": results.run["order_logs"], "versions": results.run["versions"]}
 
 
 def _changes(key: str, a: object, b: object) -> Iterator[Record]:

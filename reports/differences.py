@@ -9,6 +9,7 @@ import scipy  # it loads scipy.stats, which is slow, on first use
 
 from reports.figures import FIGURES
 from reports.results import Results
+from reports.summary import Record
 
 BySeed = Sequence[float | None]
 NEGLIGIBLE = 1e-9  # rounding error
@@ -47,13 +48,15 @@ def difference(figure: str, first: BySeed, second: BySeed) -> Difference | None:
     return Difference(figure, fmean(a), fmean(b), change, float(low), float(high))
 
 
+def rows_for(results: Results, agent: str, condition: str, figure: str) -> list[Record]:
+    """The summary's rows for the demands under which the figure means something."""
+    rows = results.rows(agent=agent, condition=condition)
+    return [row for row in rows if applies(figure, results.demands[row["demand"]]["saturated"])]
+
+
 def across_demands(results: Results, agent: str, condition: str, figure: str) -> BySeed:
     """For each seed, the mean over the demands under which the figure means something."""
-    rows = [
-        row["by_seed"][figure]
-        for row in results.rows(agent=agent, condition=condition)
-        if applies(figure, results.demands[row["demand"]]["saturated"])
-    ]
+    rows = [row["by_seed"][figure] for row in rows_for(results, agent, condition, figure)]
     known = ([value for value in seed if value is not None] for seed in zip(*rows, strict=True))
     return [fmean(values) if values else None for values in known]
 

@@ -24,11 +24,9 @@ def long_runs_wanted(scenario: Record, evidence: Evidence) -> dict[str, int]:
 def _next_look(scenario: Record, demand: Record, evidence: Evidence, most: int) -> int:
     gates = check_gates(scenario, demand, evidence)
     made = gates[0].runs
-    needs = [gate.runs_needed or most + 1 for gate in gates if gate.status == "open"]
-    if not needs or not can_fail(scenario["evaluation"], demand):
-        return made
-    # A forecast from a few runs is too rough to give up on.
-    needed = max(needs) if max(needs) <= most else CLEAN_RUNS
-    if needed <= made:
+    needed = max((gate.runs_needed or most + 1 for gate in gates if gate.status == "open"), default=0)
+    if needed > most:  # a forecast from a few runs is too rough to give up on
+        needed = CLEAN_RUNS
+    if needed <= made or not can_fail(scenario["evaluation"], demand):
         return made
     return min(max(needed, made + LEAST_STEP), MOST_GROWTH * made)

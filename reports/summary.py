@@ -1,7 +1,6 @@
 """From shift records to one row of metrics for each agent, demand and condition."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -28,10 +27,10 @@ group_of: Callable[[Record], Group] = itemgetter("agent", "demand", "condition")
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
-    groups = defaultdict(list)
+    groups: dict[Key, list[T]] = {}
     for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def columns(name: str, records: Sequence[Record]) -> tuple[Column, Column]:

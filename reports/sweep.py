@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reports.decision import tightest_gates
-from reports.differences import across_demands, applies, difference
+from reports.differences import across_demands, difference, rows_for
 from reports.figures import DELAY, FIGURES, VIOLATIONS, shown
 from reports.results import Results
 from reports.summary import Record, grouped, value_of
@@ -84,11 +84,7 @@ def point_of(settings: Record, folder: str, results: Results) -> Record:
 
 def _worst(results: Results, agent: str, condition: str, figure: str) -> Record | None:
     """The figure under the demand where it is worst, and each seed's mean over the demands."""
-    rows = [
-        row
-        for row in results.rows(agent=agent, condition=condition)
-        if applies(figure, results.demands[row["demand"]]["saturated"]) and value_of(row, figure) is not None
-    ]
+    rows = [row for row in rows_for(results, agent, condition, figure) if value_of(row, figure) is not None]
     if not rows:
         return None
     row = (min if FIGURES[figure].more_is_better else max)(rows, key=lambda row: value_of(row, figure) or 0)

@@ -1,7 +1,6 @@
 """From results to pages. Every value is escaped on its way in."""
 
 import shlex
-from functools import cache
 
 import jinja2
 
@@ -30,7 +29,7 @@ def sweep_page(swept: sweep.Sweep) -> str:
 
 
 def _render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+    return _PAGES.get_template(template).render(values)
 
 
 def _replay_command(shift: Record) -> str:
@@ -47,17 +46,14 @@ def _setting(value: object) -> str:
     return f"{value:,.10g}" if isinstance(value, int | float) else str(value)
 
 
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("reports.pages"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    modules = (caveats, charts, comparison, decision, figures, floor, matched, reasons, summary, verdict, words)
-    environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
-    environment.globals.update(FIGURES=figures.FIGURES, WORDS=WORDS, shown=figures.shown, counted=words.counted)
-    environment.filters.update(setting=_setting, as_title=figures.as_title, replay_command=_replay_command)
-    return environment
+_PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader("reports.pages"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_MODULES = (caveats, charts, comparison, decision, figures, floor, matched, reasons, summary, verdict, words)
+_PAGES.globals.update({module.__name__.rpartition(".")[2]: module for module in _MODULES})
+_PAGES.globals.update(FIGURES=figures.FIGURES, WORDS=WORDS, shown=figures.shown, counted=words.counted)
+_PAGES.filters.update(setting=_setting, as_title=figures.as_title, replay_command=_replay_command)
