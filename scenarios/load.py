@@ -107,16 +107,14 @@ def load_floor(source: str | Path, overrides: Overrides | None = None) -> Scenar
 
 def _read_logs(scenario: Scenario, folder: Folder) -> None:
     """Demands that read one file in the same way share one log."""
-    if all(demand.file is None for demand in scenario.spec.demand):
-        return
-    from scenarios.orders.log import OrderLog, StationCells, read_order_log  # slow to import
-
-    read: dict[str, OrderLog] = {}
+    read = {}
     for number, demand in enumerate(scenario.spec.demand, 1):
         if demand.file is None:
             continue
         way = demand.model_dump_json(include=set(READING_KEYS))
         if way not in read:
+            from scenarios.orders.log import StationCells, read_order_log  # slow to import
+
             stations = StationCells(scenario.floor, scenario.spec.stations)
             read[way] = read_order_log(demand, f"demand[{number}]", folder, stations)
             scenario.notes += [f"In {demand.file}, {note}." for note in read[way].notes]

@@ -1,7 +1,6 @@
 """A picture of the floor as it was understood, with its axes, stations and zones."""
 
 import io
-import threading
 import warnings
 from typing import Any, Literal
 
@@ -35,7 +34,6 @@ LONGEST_SIDE_IN = 10.0
 MOST_NAMES = 40
 MOST_MARKS = 2_000  # more arrows than this are drawn as an image, to keep an SVG small
 STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": SIGNATURE, "text.parse_math": False, "font.size": 9}
-_STYLE_LOCK = threading.Lock()  # Matplotlib's settings are global, and the service draws from several threads
 
 
 def floor_svg(scenario: Scenario) -> str:
@@ -47,7 +45,7 @@ def floor_svg(scenario: Scenario) -> str:
 def floor_picture(scenario: Scenario, kind: Literal["png", "svg"]) -> bytes:
     picture = io.BytesIO()
     metadata = {"Software": SIGNATURE} if kind == "png" else {"Creator": SIGNATURE, "Date": None}
-    with _STYLE_LOCK, mpl.rc_context(STYLE), warnings.catch_warnings():
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         dpi = int(np.clip(2 * max(scenario.floor.cell_at.shape) / LONGEST_SIDE_IN, 150, 400))
         _figure(scenario).savefig(picture, format=kind, dpi=dpi, metadata=metadata, bbox_inches="tight")

@@ -12,7 +12,6 @@ from scenarios.names import tidy
 from warehouse.errors import quoted
 from warehouse.floor import LETTERS
 
-CONDITIONS = ("deployed", "unsupervised", "exploring")
 DEFAULT_ALGORITHMS = ("shortest-path", "sarsa-lambda", "expected-sarsa", "q-learning")
 READING_KEYS = (
     *("file", "sheet", "encoding", "columns", "drop", "group_by"),

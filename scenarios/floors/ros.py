@@ -92,19 +92,16 @@ def _read_yaml(path: Path) -> MapFile:
 
 def _read_image(path: Path) -> tuple[Ints, int, Bools | bool]:
     """Each pixel's brightness, the brightness of white, and which pixels are opaque."""
-    too_large = InputError(f"the image has more than the limit of {limits.PIXELS:,} pixels")
     with reading(path, 5 * limits.PIXELS), warnings.catch_warnings(action="ignore"):
         try:
             with Image.open(path, formats=FORMATS) as image:
                 if image.width * image.height > limits.PIXELS:
-                    raise too_large
+                    raise Image.DecompressionBombError
                 return _levels(image)
         except Image.DecompressionBombError:
-            raise too_large from None
+            raise InputError(f"the image has more than the limit of {limits.PIXELS:,} pixels") from None
         except UnidentifiedImageError:
             raise InputError("not a PGM, PNG, BMP or JPEG image") from None
-        except InputError:  # which is a ValueError too
-            raise
         except (ValueError, SyntaxError) as error:
             raise InputError(f"the image is damaged or cut short: {error}") from None
 

@@ -53,7 +53,7 @@ def read_station_table(floor: FloorSpec, folder: Folder, frame: Frame, notes: li
         kinds: list[str] = kind_column.parse(lambda text: own_kinds.get(text) or _kind(text), floor.stations_kind)
         across, down, in_metres = _positions(table, frame)
     notes += [f"In {floor.stations}, {note}." for note in table.notes]
-    columns = (name_column.codes, kind_column.codes, across, down, table.row_numbers)
+    columns = (name_column.codes, kind_column.codes, across, down, name_column.row_numbers)
     for name, kind, x, y, row in zip(*(column.tolist() for column in columns), strict=True):
         yield Station(names[name], kinds[kind], x, y, in_metres, f"row {row}", str(path))
 
@@ -112,5 +112,5 @@ def _positions(table: ColumnsRead, frame: Frame) -> tuple[Floats, Floats, bool]:
         differ = (np.array(square_at(across, down)) != cells).any(axis=0)
         if differ.any():
             cause = "x and y name one cell, and x_m and y_m another. Delete one pair of columns"
-            raise InputError(cause, f"row {table.row_numbers[differ.argmax()]}")
+            raise InputError(cause, f"row {columns['x'].row_numbers[differ.argmax()]}")
     return across, down, True

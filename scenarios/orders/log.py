@@ -127,7 +127,7 @@ def _jobs(table: ColumnsRead, stations: StationCells, only_drop: int | None) -> 
     same = picks == drops
     if same.any():
         cause = f"the pick {quoted(table.columns['pick'].text(int(same.argmax())))} and the drop are on one cell"
-        raise InputError(cause, f"row {table.row_numbers[same.argmax()]}")
+        raise InputError(cause, f"row {table.columns['pick'].row_numbers[same.argmax()]}")
     return picks, drops
 
 

@@ -93,7 +93,6 @@ class ColumnsRead:
     """The wanted columns of one table, and notes on the rows that were left out."""
 
     columns: dict[str, Column]  # by role
-    row_numbers: Ints
     separator: str
     unused: dict[str, str]  # the first row's other cells, by header
     notes: list[str]
@@ -223,7 +222,7 @@ def _read_body(header: _Header) -> ColumnsRead:
         for role, (place, known, codes) in zip(places, stores, strict=True)
     }
     unused = {name: tidy(first[i]) for i, name in enumerate(header.cells) if i not in units}
-    return ColumnsRead(columns, row_numbers, header.separator, unused, notes)
+    return ColumnsRead(columns, header.separator, unused, notes)
 
 
 def _data_rows(header: _Header, places: list[int], units: dict[int, str | None], notes: list[str]) -> Rows:

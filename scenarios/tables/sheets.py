@@ -1,6 +1,9 @@
 """A text file or a workbook, as sheets of delimited text."""
 
 import csv
+import json
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +13,6 @@ from typing import NamedTuple
 
 from scenarios import limits
 from scenarios.files import Encoding, reading
-from scenarios.tables.workbooks import unpack_workbook
 from warehouse.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -91,5 +93,20 @@ def open_sheets(path: Path, encoding: Encoding, sheet: str | None, grid: bool = 
             yield [Sheet(path, encoding.name or "utf-8")]
             return
         with tempfile.TemporaryDirectory(prefix="aisleguard-") as out:
-            names = unpack_workbook(path, out, sheet, grid)
-            yield [Sheet(Path(out, f"{number}.csv"), name=name) for number, name in enumerate(names)]
+            yield _unpacked(path, out, sheet, grid)
+
+
+def _unpacked(path: Path, out: str, sheet: str | None, grid: bool) -> list[Sheet]:
+    """Have `unpack.py`, in a process of its own, write the named sheet or every visible one into a folder."""
+    memory = limits.GRID_WORKBOOK_MEMORY if grid else limits.WORKBOOK_MEMORY
+    job = {"out": out, "sheet": sheet, "grid_cells": limits.CELLS if grid else None}
+    job_text = json.dumps({**job, "bytes": limits.WORKBOOK_BYTES, "memory": memory, "cpu_s": limits.WORKBOOK_CPU_S})
+    command = [sys.executable, "-P", "-Xutf8", str(Path(__file__).with_name("unpack.py")), str(path)]
+    done = subprocess.run(command, input=job_text.encode(), capture_output=True, check=False)
+    if done.returncode == 1:  # a limit ends it by a signal, or with another status
+        raise InputError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+    if done.returncode:
+        cells = f"{limits.CELLS:,} cells and " if grid else ""
+        cause = f"the workbook is past the limit of {cells}{memory / 1e9:g} GB of memory"
+        raise InputError(f"{cause}. Delete any stray cells far from the rest, or save it as CSV")
+    return [Sheet(Path(out, f"{number}.csv"), name=name) for number, name in enumerate(json.loads(done.stdout))]
