@@ -39,7 +39,7 @@ def render(results: Results) -> Iterator[RenderableType]:
         span = duration(results.scenario["evaluation"]["nonstop_s" if results.long_runs else "shift_s"])
         yield _gate_table(f"Deployed, for {span}", HEADLINE, deployed, results)
         yield _gate_table("Reliance on the supervisor, and load", OTHER_GATES, deployed, results)
-        yield Text(f"From {basis(results)}. {LEGEND}\n", "dim")
+        yield Text(f"The study has {basis(results)} in all. {LEGEND}\n", "dim")
     if conditions := [c for c in results.scenario["evaluation"]["conditions"] if c != "deployed"]:
         yield _unsupervised_table(conditions, results)
     yield Text("Verdicts", "bold")
