@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from policies.methods.credit import Experience
 from policies.methods.episodes import Env, Episodes, Seen
 from policies.methods.options import PREDICTION, Rate, RateSchedule, TraceKind, method_named, number
-from policies.methods.values import DivergenceWatch, FeatureMap, Learned, first_weights, new_form, numbers
+from policies.methods.values import DivergenceWatch, FeatureMap, Learned, by_state, first_weights, new_form
 from warehouse.arrays import Floats
 from warehouse.errors import InputError
 
@@ -91,14 +91,10 @@ class _Chances:
 
     def __init__(self, name: str, policy: Probabilities, run: Episodes) -> None:
         self._name, self._actions = name, run.actions
-        self._policy = policy if callable(policy) else numbers(name, policy)
-        if not callable(self._policy) and self._policy.shape != (run.states.count, run.actions):
-            wanted = f"have the shape {run.states.count, run.actions}" if run.states.count else "be a function here"
-            raise InputError(f"should {wanted}, not an array of shape {self._policy.shape}", name)
+        self._policy = by_state(name, policy, run.states)
 
     def at(self, seen: Seen) -> list[float]:
-        policy = self._policy
-        row = numbers(self._name, policy(seen.observation)) if callable(policy) else policy[seen.state]
+        row = self._policy(seen)
         chances: list[float] = row.tolist()
         if row.shape != (self._actions,) or min(chances) < 0 or abs(sum(chances) - 1) > 1e-5:
             cause = f"should be {self._actions} probabilities that sum to 1, but for {seen.observation!r} it is {row}"

@@ -32,6 +32,17 @@ def numbers(name: str, given: Any) -> Floats:
     return array
 
 
+def by_state(name: str, given: ArrayLike | Callable[[Any], ArrayLike], states: States) -> Callable[[Seen], Floats]:
+    """Check an option that is a function of the observation or has a row for each state, and make it a function."""
+    if callable(given):
+        return lambda seen: numbers(name, given(seen.observation)).copy()  # the function may reuse its array
+    rows = numbers(name, given)
+    if not states.count or rows.shape[:1] != (states.count,):
+        wanted = f"have a row for each of the {states.count} states" if states.count else "be a function here"
+        raise InputError(f"should {wanted}, not an array of shape {rows.shape}", name)
+    return lambda seen: rows[seen.state]
+
+
 class Tabular:
     """One weight for each state and action. A state's code is its number."""
 
@@ -72,24 +83,16 @@ class Linear:
     def __init__(self, states: States, actions: int, features: FeatureMap, first: Seen) -> None:
         self._states, self._actions = states, actions
         self.largest_norm = 0.0
-        self._features = features if callable(features) else numbers("features", features)
-        if not callable(self._features) and (not states.count or self._features.shape[:1] != (states.count,)):
-            wanted = f"have a row for each of the {states.count} states" if states.count else "be a function here"
-            raise InputError(f"should {wanted}, not an array of shape {self._features.shape}", "features")
-        self._form = self._of(first).shape
+        self._features = by_state("features", features, states)
+        self._form = self._features(first).shape
         if self._form[:-1] not in ((), (actions,)) or not self._form or not self._form[-1]:
             cause = f"a state's should be a vector, or one for each of {actions} actions, not of shape {self._form}"
             raise InputError(cause, "features")
         self._shared = len(self._form) == 2
         self.shape: tuple[int, ...] = self._form[-1:] if self._shared else (actions, self._form[-1])
 
-    def _of(self, seen: Seen) -> Floats:
-        if callable(self._features):
-            return numbers("features", self._features(seen.observation)).copy()  # the function may reuse its array
-        return np.asarray(self._features[seen.state])
-
     def encode(self, seen: Seen) -> Any:
-        code = self._of(seen)
+        code = self._features(seen)
         if code.shape != self._form:
             raise InputError(f"their shape changed from {self._form} to {code.shape}", "features")
         self.largest_norm = max(self.largest_norm, float(np.abs(code).sum(axis=-1).max()))
