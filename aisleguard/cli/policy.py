@@ -34,7 +34,7 @@ def list_policies(
         from aisleguard.pilot.candidates import candidates
         from aisleguard.runs.result_files import run_folder_of
 
-        found = [candidate.about for candidate in candidates(run_folder_of(run))]
+        found = candidates(run_folder_of(run))
         if as_json:
             print(json.dumps(found, indent=2))
         else:
@@ -69,16 +69,15 @@ def approve(
     data: DataOption = DATA,
 ) -> None:
     """Test one policy afresh, and approve it if it gets go. Exit with 1 if it is refused."""
-    from aisleguard.pilot.approval import Approval, ApprovalRequest
+    from aisleguard.pilot.approval import Approval
     from aisleguard.pilot.registry import Registry
     from aisleguard.runs.result_files import run_folder_of
     from scenarios.load import load
 
-    request = ApprovalRequest(
-        run_folder_of(run), policy_hash, by, reason, site, None if floor is None else load(floor), shifts
-    )
+    site_now = None if floor is None else load(floor)
     with resumable("run the same command"), progress_bar("Running fresh shifts and long runs") as progress:
-        entry = Approval(Registry(data), request).decide(jobs, cluster, progress)
+        approval = Approval(Registry(data), run_folder_of(run), policy_hash, by, reason, site, site_now, shifts)
+        entry = approval.decide(jobs, cluster, progress)
     _show_entry(entry)
     if entry.action != "approved":
         raise typer.Exit(NOT_GO)

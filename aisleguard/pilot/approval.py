@@ -11,7 +11,7 @@ from aisleguard.pilot.registry import FORMAT, LogEntry, Registry, TrialResult, i
 from aisleguard.runs import run_folder
 from aisleguard.runs.keys import CODE_VERSION, digest
 from aisleguard.runs.storage import write_text
-from aisleguard.runs.stored_policy import StoredPolicy, map_difference
+from aisleguard.runs.stored_policy import map_difference
 from aisleguard.study.runner.progress import Progress
 from aisleguard.study.running import open_runner
 from reports.verdict import GO, NO_GO, in_brief, judge, unsupervised_note
@@ -31,8 +31,11 @@ DEPLOYED_PER_UNSUPERVISED = 5
 OTHER_FLOOR = "If the site has changed, give its floor as it is now. If this is another site, give it another name."
 
 
-@dataclass(frozen=True)
-class ApprovalRequest:
+@dataclass
+class Approval:
+    """One try at approving a policy: its objections, its fresh shifts, and the entry in the log."""
+
+    registry: Registry
     run: Path
     policy: str  # its hash, or the start of it
     by: str
@@ -41,30 +44,24 @@ class ApprovalRequest:
     floor: Scenario | None = None  # the site as it is now; default: as in the site's standing approval
     shifts: int | None = None
 
-
-class Approval:
-    """One try at approving a policy: its objections, its fresh shifts, and the entry in the log."""
-
-    def __init__(self, registry: Registry, request: ApprovalRequest) -> None:
+    def __post_init__(self) -> None:
         """Bad input raises here, before any shift is run."""
-        self._registry = registry
-        self._floor = request.floor
-        self._candidate = find_candidate(request.run, request.policy)
-        self._policy = StoredPolicy.load(self._candidate.file)
-        studied = run_folder.load_scenario(request.run)
+        self._candidate = candidate = find_candidate(self.run, self.policy)
+        studied = run_folder.load_scenario(self.run)
+        self._stored = run_folder.load_policy(self.run, studied.recipes, candidate["agent"], candidate["seed"])
         self._entry = LogEntry(
             action="refused",
-            site=stated("site", request.site or str(studied.spec.name)),
-            policy=self._policy.hash,
-            agent=self._policy.trained.agent,
-            by=stated("by", request.by),
-            reason=stated("reason", request.reason),
+            site=stated("site", self.site or str(studied.spec.name)),
+            policy=self._stored.hash,
+            agent=self._stored.trained.agent,
+            by=stated("by", self.by),
+            reason=stated("reason", self.reason),
         )
         least = _least_shifts(studied)
-        self._shifts = least if request.shifts is None else request.shifts
+        self._shifts = least if self.shifts is None else self.shifts
         if not least <= self._shifts <= limits.SHIFTS:
             raise InputError(f"should be between {least:,} and {limits.SHIFTS:,}, not {self._shifts:,}", "shifts")
-        self.trial, self._trained = self._policy.on_trial(
+        self.trial, self._trained = self._stored.on_trial(
             studied,
             seed=SEED,
             shifts=self._shifts,
@@ -75,10 +72,10 @@ class Approval:
     def decide(self, jobs: int | None, cluster: str | None, progress: Progress) -> LogEntry:
         """Log the decision, whichever it is, and return it."""
         entry = self._entry
-        entry.outcome = self._objection(self._registry.log())
+        entry.outcome = self._objection(self.registry.log())
         if not entry.outcome:
             entry.evidence = self._run_fresh_shifts(jobs, cluster, progress)
-        with self._registry.appending() as log:
+        with self.registry.appending() as log:
             entry.outcome = entry.outcome or self._objection(log)
             if not entry.outcome and entry.evidence and entry.evidence.verdict != GO:
                 entry.outcome = "It did not get go on fresh shifts and long runs."
@@ -97,28 +94,27 @@ class Approval:
     def _objection(self, log: list[LogEntry]) -> str:
         """Why the policy must be refused whatever fresh shifts would show, or nothing."""
         entry = self._entry
-        about = self._candidate.about
-        if about["study_verdict"] == NO_GO:
-            return f"The study's verdict on {entry.agent} is no-go. {about['unsupervised']}"
+        if self._candidate["study_verdict"] == NO_GO:
+            return f"The study's verdict on {entry.agent} is no-go. {self._candidate['unsupervised']}"
         test_key = _test_key(self.trial)
         for old in log:
             seen = old.evidence
             is_same_test = seen and seen.study == test_key and _is_no_easier(self.trial, seen)
             if seen and is_same_test and old.policy == entry.policy and seen.verdict == NO_GO:
                 return f"It got no-go in entry {old.number}, and a second try cannot undo that. {seen.unsupervised}"
-        if self._floor is not None:
-            difference = floor_difference(self.trial, self._floor)
-            return difference and f"It was evaluated on another floor than that of {self._floor.source}: {difference}."
+        if self.floor is not None:
+            difference = floor_difference(self.trial, self.floor)
+            return difference and f"It was evaluated on another floor than that of {self.floor.source}: {difference}."
         if current := in_force(log).get(entry.site):
-            site = run_folder.load_scenario(self._registry.policy_file(current).parent)
+            site = run_folder.load_scenario(self.registry.policy_file(current).parent)
             if difference := floor_difference(self.trial, site):
                 return f'It was evaluated on another floor than that of "{entry.site}": {difference}. {OTHER_FLOOR}'
         return ""
 
     def _run_fresh_shifts(self, jobs: int | None, cluster: str | None, progress: Progress) -> TrialResult:
-        policy = self._policy
+        policy = self._stored
         trial = self.trial
-        folder = self._registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
+        folder = self.registry.check_folder(f"{policy.short_hash}-{digest(trial.fingerprint, CODE_VERSION)[:12]}")
         with open_runner(trial, folder, policy, jobs, cluster, progress) as runner:
             measurements = runner.run(trial, [self._trained], stage=STAGE)
             [verdict] = judge(trial.resolved(), measurements.evidence)

@@ -2,33 +2,23 @@
 
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from aisleguard.pilot.registry import whole_hash
 from aisleguard.runs import run_folder
 from aisleguard.runs.result_files import read_results
-from aisleguard.runs.stored_policy import StoredPolicy
 from reports.summary import Record, figure_of, grouped, violations
 from reports.verdict import NO_GO, unsupervised_note
 
 
-class Candidate(NamedTuple):
-    """A policy that could be put up for approval. `about` is what `policy list` shows."""
-
-    file: Path
-    about: Record
-
-
-def candidates(run: Path) -> list[Candidate]:
-    """Each policy once: a baseline is the same on every seed."""
+def candidates(run: Path) -> list[Record]:
+    """What `policy list` shows of each policy, once: a baseline is the same on every seed."""
     results = read_results(run)
     groups = grouped(results.shifts, itemgetter("agent", "seed", "condition"))
-    found: dict[tuple[str, str], Candidate] = {}
+    found: dict[tuple[str, str], Record] = {}
     for verdict in results.verdicts:
         agent = verdict["agent"]
         for seed in range(results.scenario["evaluation"]["seeds"]):
-            file = run_folder.policy_path(run, list(results.agents), agent, seed)
-            policy = StoredPolicy.load(file)
+            policy = run_folder.load_policy(run, results.agents, agent, seed)
             shifts = groups.get((agent, seed, "deployed"), [])
             about = {
                 "hash": policy.hash,
@@ -41,12 +31,12 @@ def candidates(run: Path) -> list[Candidate]:
                 "unsupervised": unsupervised_note(verdict),
                 "eligible": policy.is_built_in and verdict["verdict"] != NO_GO,
             }
-            found.setdefault((agent, policy.hash), Candidate(file, about))
+            found.setdefault((agent, policy.hash), about)
     return list(found.values())
 
 
-def find_candidate(run: Path, policy: str) -> Candidate:
+def find_candidate(run: Path, policy: str) -> Record:
     """Where two agents trained the same weights, a no-go for either counts."""
-    found = sorted(candidates(run), key=lambda candidate: not candidate.about["eligible"])
-    known = {candidate.about["hash"]: candidate for candidate in found}
+    found = sorted(candidates(run), key=lambda candidate: not candidate["eligible"])
+    known = {candidate["hash"]: candidate for candidate in found}
     return known[whole_hash(policy, known, "this study")]

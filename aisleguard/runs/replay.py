@@ -42,7 +42,7 @@ def replay(run: Path, wanted: Mapping[str, object], out: Path | None = None, fro
         raise InputError("it is in use. Choose a new or empty folder", file=out)
     folder = out or run / "replays" / trace_folder(scenario, which).removeprefix("traces/")
 
-    policy = run_folder.load_policy(run, scenario, which.agent, which.seed)
+    policy = run_folder.load_policy(run, scenario.recipes, which.agent, which.seed).trained
     evaluator = Evaluator(scenario, Simulator(scenario.site), policy)
     site = site_of(scenario, record)
     if from_s is None:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -122,12 +122,12 @@ def load_scenario(folder: Path) -> Scenario:
 def save_policy(folder: Path, scenario: Scenario, trained: Trained, given: StoredPolicy | None) -> None:
     """A policy that was given keeps its settings, and so its hash, whatever settings this version has added."""
     policy = replace(given, trained=trained) if given else StoredPolicy.of(scenario, trained)
-    policy.save(policy_path(folder, list(scenario.recipes), trained.agent, trained.seed))
+    policy.save(policy_path(folder, scenario.recipes, trained.agent, trained.seed))
 
 
-def load_policy(folder: Path, scenario: Scenario, agent: str, seed: int) -> Trained:
-    return StoredPolicy.load(policy_path(folder, list(scenario.recipes), agent, seed)).trained
+def load_policy(folder: Path, agents: Iterable[str], agent: str, seed: int) -> StoredPolicy:
+    return StoredPolicy.load(policy_path(folder, agents, agent, seed))
 
 
-def policy_path(folder: Path, agents: list[str], agent: str, seed: int) -> Path:
-    return folder / "policies" / f"{file_name(agent, agents)}-seed-{seed}.npz"
+def policy_path(folder: Path, agents: Iterable[str], agent: str, seed: int) -> Path:
+    return folder / "policies" / f"{file_name(agent, list(agents))}-seed-{seed}.npz"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aisleguard.checks.findings import findings
-from aisleguard.pilot.approval import Approval, ApprovalRequest
+from aisleguard.pilot.approval import Approval
 from aisleguard.pilot.candidates import candidates
 from aisleguard.pilot.export import export, log_export
 from aisleguard.pilot.registry import Registry
@@ -64,7 +64,7 @@ def describe(inputs: Path, request: Json) -> Json:
 
 
 def policies(run: Path) -> list[Json]:
-    return [candidate.about for candidate in candidates(run)]
+    return candidates(run)
 
 
 def admit_approval(settings: ServiceSettings, request: Json) -> None:
@@ -75,7 +75,7 @@ def _approval(settings: ServiceSettings, request: Json) -> Approval:
     floor = request["floor_of"] and JobQueue(settings.data).get(request["floor_of"])
     given = {key: request[key] for key in ("policy", "by", "reason", "site", "shifts")}
     site_now = _load(settings.inputs(floor.id), floor.request) if floor else None
-    return Approval(Registry(settings.data), ApprovalRequest(settings.run(request["study"]), floor=site_now, **given))
+    return Approval(Registry(settings.data), settings.run(request["study"]), floor=site_now, **given)
 
 
 def exported(data: Path, site: str | None, name: str) -> bytes:

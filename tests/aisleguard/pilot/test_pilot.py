@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import aisleguard
-from aisleguard.pilot.approval import Approval, ApprovalRequest
+from aisleguard.pilot.approval import Approval
 from aisleguard.pilot.candidates import candidates
 from aisleguard.pilot.registry import LogEntry, Registry, TrialResult, approvals
 from aisleguard.runs import storage
@@ -29,10 +29,10 @@ def studied(kit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("studied")
     (folder / "yard.toml").write_text(kit.yard)
     aisleguard.evaluate(folder / "yard.toml", out=folder / "run", jobs=1)
-    hashes = [candidate.about["hash"] for candidate in candidates(folder / "run")]
+    hashes = [candidate["hash"] for candidate in candidates(folder / "run")]
     for policy in hashes:
-        request = ApprovalRequest(folder / "run", policy, "pilot manager", "first try")
-        Approval(Registry(folder / "aisleguard-data"), request).decide(1, None, lambda done, total: None)
+        approval = Approval(Registry(folder / "aisleguard-data"), folder / "run", policy, "pilot manager", "first try")
+        approval.decide(1, None, lambda done, total: None)
     return folder, hashes
 
 

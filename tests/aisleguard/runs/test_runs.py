@@ -84,7 +84,7 @@ def test_a_clip_holds_what_the_trace_holds(own_run, command, tmp_path):
 
 def test_moments_beyond_the_budget_are_named_and_not_simulated(run, monkeypatch):
     scenario, results = load_scenario(run), read_results(run)
-    policies = [load_policy(run, scenario, agent, seed) for agent in results.agents for seed in range(3)]
+    policies = [load_policy(run, results.agents, agent, seed).trained for agent in results.agents for seed in range(3)]
     monkeypatch.setattr(moments, "SIMULATED_ROBOT_TICKS", 4 * 601)
     first, *rest = moments.moments(scenario, results, policies)
     assert first["clip"]["exact"]
