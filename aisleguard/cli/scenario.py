@@ -1,9 +1,6 @@
 """Commands about scenario files."""
 
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -17,27 +14,15 @@ from warehouse.errors import InputError
 SAMPLE = TEMPLATE.with_name("sample")
 
 
-@contextmanager
-def _quick_imports() -> Iterator[None]:
-    """Most of a check is imports. They leave no garbage worth collecting."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 @app.command()
 def check(
     scenario: ScenarioArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print the resolved scenario.")] = False,
 ) -> None:
     """Validate a scenario without running it, and explain what cannot work."""
-    with _quick_imports():
-        from aisleguard.checks.findings import findings
-        from scenarios.load import load
-        from scenarios.overview import overview
+    from aisleguard.checks.findings import findings
+    from scenarios.load import load
+    from scenarios.overview import overview
 
     loaded = load(scenario)
     if as_json:

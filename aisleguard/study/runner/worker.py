@@ -69,12 +69,9 @@ class Worker:
         self._process.kill()
 
     def close(self) -> None:
-        self.kill()
-        self._process.wait()
-        self._thread.shutdown(cancel_futures=True)
-        self._answers.close()
-        with suppress(OSError):
-            self._calls.close()
+        with suppress(OSError), self._process:  # leaving it closes the pipes, and waits for the process
+            self.kill()
+            self._thread.shutdown(cancel_futures=True)
 
 
 def take_alive(idle: list[Worker], module: str) -> Worker:
@@ -95,10 +92,8 @@ def serve(module: str) -> None:
     os.dup2(2, 1)
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(from_parent, calls), daemon=True).start()
-    gc.disable()  # what is imported stays, so no collection need look at it, now or later
     import_module(module)
-    gc.freeze()
-    gc.enable()
+    gc.freeze()  # what is imported stays, so no collection need look at it again
     while True:
         answer = _answer(calls.get())
         sys.stdout.flush()
