@@ -54,11 +54,12 @@ def evaluate_scenario(
     progress: Progress = lambda done, total: None,
     cluster: str | None = None,
     policy_file: Path | None = None,
+    command: str | None = None,
 ) -> Results:
-    """`evaluate`, for a scenario that is loaded already."""
+    """`evaluate`, for a scenario that is loaded already. `command` is one that reproduces the run."""
     if trace and folder is None:
         raise InputError("traces need a folder to go in: give out", "trace")
-    command = _command(scenario, policy_file)
+    command = command or _command(scenario, policy_file)
     policy = None if policy_file is None else StoredPolicy.load(policy_file)
     given = []
     if policy:

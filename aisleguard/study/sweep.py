@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aisleguard.runs.faults import writing_to
-from aisleguard.runs.result_files import read_json, read_scenes, write_run
+from aisleguard.runs.result_files import read_json
 from aisleguard.runs.storage import is_in_use, write_text
 from aisleguard.study.evaluate import evaluate_scenario
 from aisleguard.study.runner.progress import Progress, part_of
@@ -116,11 +116,10 @@ def run_sweep(plan: SweepPlan, folder: Path, jobs: int | None, cluster: str | No
     for number, settings in enumerate(combinations):
         run = f"runs/{_folder_name(settings)}"
         its_part = part_of(progress, number / len(combinations), (number + 1) / len(combinations))
+        command = f"{plan.command}  # the run with {settings_text(settings)}"
         results = evaluate_scenario(
-            plan.scenario(settings), folder / run, jobs=jobs, cluster=cluster, progress=its_part
+            plan.scenario(settings), folder / run, jobs=jobs, cluster=cluster, progress=its_part, command=command
         )
-        results.run["command"] = f"{plan.command}  # the run with {settings_text(settings)}"
-        write_run(folder / run, results, read_scenes(folder / run) or {})
         points.append(point_of(settings, run, results))
         name = name or results.scenario["name"]
     sweep = Sweep(name, plan.command, plan.varied, points)
