@@ -141,14 +141,12 @@ def _audit(scenario: Scenario, budget: int, with_battery: bool) -> Audit:
     mended = given
     for question in QUESTIONS:
         trials = batteries if question.weight == "stranded" else routes
-        fault = _ask(scenario, question, trials, mended, gammas, after=faults)
-        if fault and fault.weight == "gamma":
+        while fault := _ask(scenario, question, trials, mended, gammas, after=faults):
             faults.append(fault)
-            gammas = [1.0]
-            fault = _ask(scenario, question, trials, mended, gammas, after=faults)
-        if fault:
-            faults.append(fault)
-            mended = mended._replace(**{fault.weight: fault.mend})
+            if fault.weight != "gamma":
+                mended = mended._replace(**{fault.weight: fault.mend})
+                break
+            gammas = [1.0]  # and ask again
 
     left_out = []
     if not every_route and not _plainly_sound(scenario, given, gammas):

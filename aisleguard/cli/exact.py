@@ -45,7 +45,7 @@ def solve(
     with progress_bar("Training") as progress:
         solution = solving.solve(
             scenario,
-            algorithms=list(dict.fromkeys(names)),
+            algorithms=names,
             episodes=episodes,
             gamma=gamma,
             supervised=supervised,

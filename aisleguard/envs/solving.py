@@ -1,6 +1,5 @@
 """The exact optimum of Delivery-v0, and how near the learners come to it."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +61,7 @@ def solve(
 ) -> Solution:
     """Solve a scenario's Delivery-v0 by dynamic programming, then train each algorithm and score what it learned."""
     gamma = number("gamma", gamma)
-    algorithms = [algorithms] if isinstance(algorithms, str) else algorithms
+    algorithms = [algorithms] if isinstance(algorithms, str) else list(dict.fromkeys(algorithms))
     for algorithm in algorithms:
         method_named(algorithm, CONTROL)
     env = DeliveryEnv(scenario, supervised=supervised, pick=pick, drop=drop)
@@ -93,12 +92,11 @@ def solve(
         gap = (best_value - value) / abs(best_value) if abs(best_value) > ZERO_RETURN else None
         return Score(value, delivered, violations, ticks, gap)
 
-    finished = itertools.count(1)
+    learners: dict[str, Score] = {}
 
-    def count_episode(*_: int) -> None:
-        progress(next(finished), episodes * len(algorithms))
+    def count_episode(done: int, _: int) -> None:
+        progress(len(learners) * episodes + done, len(algorithms) * episodes)
 
-    learners = {}
     for algorithm in algorithms:
         run = learn(env, algorithm, episodes, gamma=gamma, seed=seed, progress=count_episode)
         assert run.policy is not None

@@ -37,9 +37,8 @@ def find(algorithm: str, folders: list[Path]) -> Any:
         added = [place for place in places if local and place not in usual_path]
         sys.path[:] = usual_path + added
         _folders.extend(added)
-        _modules.update(new for new in set(sys.modules) - known_before if new == top or _came_from(new, added))
-        if not local:
-            _modules.discard(top)
+        imported = set(sys.modules) - known_before
+        _modules.update(new for new in imported if (local and new == top) or _came_from(new, added))
     if module is None:
         raise InputError(f'there is no module "{module_name}" in {" or ".join(places)}, and none is installed')
     try:

@@ -5,11 +5,10 @@ import math
 import zlib
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aisleguard.simulation.shift import Shift
 from reports.summary import Record
-from warehouse.arrays import Records
+from warehouse.arrays import Bools, Ints, Records
 from warehouse.orders import Order
 from warehouse.site import Site
 from warehouse.state import SUPERVISOR
@@ -48,8 +47,8 @@ class Recording:
             | percent << BATTERY_BITS
         )
 
-    def _on_closed_cell(self, ticks: NDArray[np.integer], cells: NDArray[np.integer]) -> NDArray[np.bool_]:
-        closed: NDArray[np.bool_] = self._site.schedule.always_closed[cells]
+    def _on_closed_cell(self, ticks: Ints, cells: Ints) -> Bools:
+        closed: Bools = self._site.schedule.always_closed[cells]
         for closure in self._closures_in(range(ticks[0], ticks[-1] + 1)):
             if (during := (closure.start < ticks) & (ticks <= closure.end)).any():
                 closed[during] |= np.isin(cells[during], self._site.zones[closure.zone].cells)

@@ -1,7 +1,7 @@
 """Finished work by key, in one SQLite file that one run holds at a time."""
 
+import io
 import json
-import math
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -56,10 +56,9 @@ def pack(fields: Mapping[str, Any]) -> bytes:
 
 
 def unpack(packed: bytes) -> dict[str, Any]:
-    content = zlib.decompress(packed)
-    offset = content.index(b"\n") + 1
-    fields, forms = json.loads(content[:offset])
+    content = io.BytesIO(zlib.decompress(packed))
+    fields, forms = json.loads(content.readline())
     for name, (dtype, shape) in forms.items():
-        fields[name] = np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape).copy()
-        offset += fields[name].nbytes
+        fields[name] = np.empty(shape, dtype)
+        content.readinto(fields[name])
     return dict(fields)

@@ -34,7 +34,6 @@ class Move(NamedTuple):
     failed: int
     actual: int  # the move that the robot made, whatever it was told
     possible: Possibilities
-    cost: float
 
 
 class _Worst(NamedTuple):
@@ -128,7 +127,7 @@ def _play(later: list[_Stage], cell: int, failures: int, last_tick: int) -> Iter
             if rules.safe[cell]:
                 return
             failed, actual = divmod(int(choices[failures, cell].argmax()), choices.shape[-1])
-            yield Move(tick, cell, failed, actual, rules.possible, float(rules.cost[actual]))
+            yield Move(tick, cell, failed, actual, rules.possible)
             cell = int(rules.possible.lands_on[cell, failed, actual])
             failures -= failed
             if rules.lost[cell]:

@@ -92,7 +92,7 @@ class _Verifier:
             entries = outside[:, None, None] & (possible.lands_on != NONE) & closed[possible.lands_on]
             if entries.any():
                 cell, failed, actual = np.argwhere(entries)[0].tolist()
-                return [self._tell(Move(tick, cell, failed, actual, possible, 0)), "That cell is closed."]
+                return [self._tell(Move(tick, cell, failed, actual, possible)), "That cell is closed."]
         return []
 
     def caught(self) -> list[str]:
@@ -163,7 +163,7 @@ class _Verifier:
         if moves is None:
             return []
         start_wh = float(least_wh(moves[0].tick)[moves[0].cell])
-        spent_before = accumulate((move.cost for move in moves), initial=0.0)
+        spent_before = accumulate((cost[move.actual] for move in moves), initial=0.0)
         steps = [self._tell(move) for move, spent in zip(moves, spent_before, strict=False) if spent < start_wh]
         return [f"It is recalled with {max(start_wh, 0):.2f} Wh.", *steps, "Its battery is empty."]
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import distributed
@@ -25,13 +26,15 @@ TASKS_PER_WORKER = 2  # one runs while the next is on its way
 
 
 class Cluster:
-    """A `Pool` of Dask workers."""
+    """A `Pool` of Dask workers.
+
+    Arguments are bound with `partial`: Dask would search them for its own keys, which is slow and may mistake a name.
+    """
 
     def __init__(self, address: str) -> None:
         self._address = address
         self._running: dict[Any, Task] = {}
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._scenario: Any = None
         self._workers = 0
         self._looked_at = 0.0
         try:
@@ -61,7 +64,7 @@ class Cluster:
     def begin(self, scenario: Scenario, most_tasks: int) -> None:
         # As a task's result, not scattered: the scheduler can then make it again when its worker dies.
         with self._reachable():
-            self._scenario = self._client.submit(_unseal, _Sealed(scenario), pure=False)
+            self._scenario = self._client.submit(partial(_same, scenario), pure=False)
         self._own_code = keys.own_code(scenario)
         self._await_workers()
 
@@ -69,9 +72,9 @@ class Cluster:
         return TASKS_PER_WORKER * self._workers - len(self._running)
 
     def submit(self, task: Task) -> None:
-        order = _Sealed((keys.CODE_VERSION, self._own_code, task))
+        call = partial(_perform, keys.CODE_VERSION, self._own_code, task)
         with self._reachable():
-            future = self._client.submit(_perform, self._scenario, order, pure=False)
+            future = self._client.submit(call, self._scenario, pure=False)
         self._running[future] = task
         future.add_done_callback(self._ended.put)
 
@@ -121,20 +124,12 @@ class Cluster:
         self._client.close()
 
 
-class _Sealed:
-    """Dask searches lists, dicts and dataclasses for its own keys, which is slow and may mistake a user's name."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
+def _same(scenario: Scenario) -> Scenario:
+    return scenario
 
 
-def _unseal(sealed: _Sealed) -> Any:
-    return sealed.content
-
-
-def _perform(scenario: Scenario, order: _Sealed) -> Done:
+def _perform(version: str, own_code: dict[str, str], task: Task, scenario: Scenario) -> Done:
     """Versions are checked again here, for a worker that joined after the study began."""
-    version, own_code, task = order.content
     place = f"cluster worker {dask.get_worker().address}"
     _require_version(place, keys.CODE_VERSION, version)
     if keys.own_code(scenario) != own_code:

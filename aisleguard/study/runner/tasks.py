@@ -60,32 +60,26 @@ class _WorkerCache:
         self._simulator: Simulator | None = None
         self._evaluator: Evaluator | None = None
         self._policy_key = ""
+        self._is_large = False
 
     def clear(self) -> None:
-        is_large = self._is_large()
-        self.scenario = self._simulator = self._evaluator = None
-        if is_large:
-            gc.collect()
+        self.scenario = self._simulator = None
+        self.drop_agent()
+        self._is_large = False
 
     def drop_agent(self) -> None:
         """An agent and its shifts refer to each other, so only the garbage collector frees its routes."""
         self._evaluator = None
-        if self._is_large():
+        if self._is_large:
             gc.collect()
-
-    def _is_large(self) -> bool:
-        return self._simulator is not None and self._simulator.routes.distance.nbytes >= LARGE_ROUTES
 
     def simulator(self, scenario: Scenario) -> Simulator:
         if self._simulator is None or scenario != self.scenario:
             self.clear()
             self._simulator = Simulator(scenario.site)
+            self._is_large = self._simulator.routes.distance.nbytes >= LARGE_ROUTES
             self.scenario = scenario
         return self._simulator
-
-    def train(self, scenario: Scenario, task: Training) -> Trained:
-        self.drop_agent()
-        return train(scenario, self.simulator(scenario), task.agent, task.seed)
 
     def new_evaluator(self, scenario: Scenario, trained: Trained) -> Evaluator:
         """Let go of the last evaluator and its shifts first, and its routes are freed for this one."""
@@ -111,12 +105,13 @@ def release_routes() -> None:
 def perform(scenario: Scenario | None, task: Task, remote: bool = False) -> Done:
     """No scenario means the one of this process's last task."""
     with worker_cache.lock:
-        if scenario is not None:
-            worker_cache.simulator(scenario)
-        assert worker_cache.scenario
-        if isinstance(task, Training):
-            return Done({task.key: pack(vars(worker_cache.train(worker_cache.scenario, task)))})
-        return _run_shifts(worker_cache.scenario, task, remote)
+        scenario = scenario or worker_cache.scenario
+        assert scenario
+        simulator = worker_cache.simulator(scenario)
+        if isinstance(task, Shifts):
+            return _run_shifts(scenario, task, remote)
+        worker_cache.drop_agent()
+        return Done({task.key: pack(vars(train(scenario, simulator, task.agent, task.seed)))})
 
 
 def _run_shifts(scenario: Scenario, task: Shifts, remote: bool) -> Done:

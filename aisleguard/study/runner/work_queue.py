@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -132,8 +132,8 @@ class WorkQueue:
         progress(self._done, self._total)
         running = 0
         while self._queue or running:
-            for task in self._next_tasks(pool):
-                pool.submit(task)
+            while self._queue and pool.room() > 0:
+                pool.submit(self._next_task(pool.room()))
                 running += 1
             task, outcome = pool.collect()
             running -= 1
@@ -144,17 +144,16 @@ class WorkQueue:
                 self._keep(task, outcome, log)
                 progress(self._done, self._total)
 
-    def _next_tasks(self, pool: Pool) -> Iterator[Task]:
-        while self._queue and (room := pool.room()) > 0:
-            task = self._queue.popleft()
-            if isinstance(task, Shifts):
-                shifts = list(task.shifts.items())
-                spare_workers = max(1, room - len(self._queue))
-                share = min(math.ceil(len(shifts) / spare_workers), MOST_SHIFTS_IN_A_TASK)
-                if shifts[share:]:
-                    self._queue.appendleft(replace(task, shifts=dict(shifts[share:])))
-                task = replace(task, shifts=dict(shifts[:share]), policy=self._store[task.policy_key])
-            yield task
+    def _next_task(self, room: int) -> Task:
+        task = self._queue.popleft()
+        if isinstance(task, Training):
+            return task
+        shifts = list(task.shifts.items())
+        spare_workers = max(1, room - len(self._queue))
+        share = min(math.ceil(len(shifts) / spare_workers), MOST_SHIFTS_IN_A_TASK)
+        if shifts[share:]:
+            self._queue.appendleft(replace(task, shifts=dict(shifts[share:])))
+        return replace(task, shifts=dict(shifts[:share]), policy=self._store[task.policy_key])
 
     def _try_again(self, task: Task, death: WorkerDiedError) -> None:
         key = task.key if isinstance(task, Training) else next(iter(task.shifts))
