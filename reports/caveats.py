@@ -31,22 +31,21 @@ class Caveat(NamedTuple):
 
 
 def caveats(results: Results) -> Iterator[Caveat]:
-    scenario = results.scenario
     unset = results.run["unset"]
-    shift_length = duration(scenario["evaluation"]["shift_s"])
+    shift_length = duration(results.scenario["evaluation"]["shift_s"])
     if results.nonstop_s is None:
         text = f"These verdicts rest on shifts of {shift_length} that each began with no queue."
         yield Caveat("From an earlier release", f"{text} A whole day may be worse. Run the study again.")
     elif ends := list(_early_ends(results, results.nonstop_s)):
         text = f"The site runs for {duration(results.nonstop_s)}, but no more orders come after {listed(ends)}."
         yield Caveat("Demand that ends", text)
-    if scenario["evaluation"].get("reset_batteries"):
+    if results.scenario["evaluation"].get("reset_batteries"):
         text = f"Every {shift_length}, all batteries go back to start_charge at no cost."
         yield Caveat("Batteries are reset", f"{text} If yours do not, set evaluation.reset_batteries = false.")
     if never := [verb for key, verb in FAULTS.items() if f"fleet.{key}" in unset]:
         keys = listed([key for key in FAULTS if f"fleet.{key}" in unset], "or")
         yield Caveat("Faults left out", f"Robots never {listed(never, 'or')}, since the scenario does not set {keys}.")
-    guesses = [text.format_map(scenario) for key, text in ASSUMED.items() if key in unset]
+    guesses = [text.format_map(results.scenario) for key, text in ASSUMED.items() if key in unset]
     if any(key in unset for key in POWER):
         guesses.append("the power drawn")
     if guesses:

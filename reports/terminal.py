@@ -8,19 +8,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from reports import figures
 from reports.comparison import headline
 from reports.decision import answer, basis, margin_note
-from reports.figures import (
-    DELAY,
-    FIGURES,
-    HEADLINE,
-    OTHER_GATES,
-    VIOLATIONS,
-    shown,
-    shown_bound,
-    shown_interval,
-    shown_limit,
-)
+from reports.figures import FIGURES, shown, shown_bound, shown_interval, shown_limit
 from reports.results import Results
 from reports.summary import Record, figure_of, group_of, grouped, value_of
 from reports.sweep import Sweep, conclusions, settings_text, slices
@@ -37,8 +28,8 @@ def render(results: Results) -> Iterator[RenderableType]:
     """What `aisleguard evaluate` prints."""
     if deployed := results.rows(condition="deployed"):
         span = duration(results.scenario["evaluation"]["nonstop_s" if results.long_runs else "shift_s"])
-        yield _gate_table(f"Deployed, for {span}", HEADLINE, deployed, results)
-        yield _gate_table("Reliance on the supervisor, and load", OTHER_GATES, deployed, results)
+        yield _gate_table(f"Deployed, for {span}", figures.HEADLINE, deployed, results)
+        yield _gate_table("Reliance on the supervisor, and load", figures.OTHER_GATES, deployed, results)
         yield Text(f"The study has {basis(results)} in all. {LEGEND}\n", "dim")
     if conditions := [c for c in results.scenario["evaluation"]["conditions"] if c != "deployed"]:
         yield _unsupervised_table(conditions, results)
@@ -74,7 +65,7 @@ def _gate_table(title: str, metrics: Sequence[str], rows: Sequence[Record], resu
 
 
 def _gate_cell(gate: Record) -> Text:
-    text = _with_bound(gate["metric"], gate["value"], None if gate["metric"] == DELAY else gate["bound"])
+    text = _with_bound(gate["metric"], gate["value"], None if gate["metric"] == figures.DELAY else gate["bound"])
     return Text(text + MARKS[gate["status"]], COLOURS[gate["status"]])
 
 
@@ -85,12 +76,12 @@ def _ungated(metric: str, row: Record, results: Results) -> str:
 
 
 def _unsupervised_table(conditions: Sequence[str], results: Results) -> Table:
-    estimates = {group_of(row): row[VIOLATIONS] for row in results.summary}
+    estimates = {group_of(row): row[figures.VIOLATIONS] for row in results.summary}
 
     def cells(row: Record) -> Iterator[Text]:
         for condition in conditions:
             estimate = estimates[row["agent"], row["demand"], condition]
-            yield Text(_with_bound(VIOLATIONS, estimate["value"], estimate["high"]))
+            yield Text(_with_bound(figures.VIOLATIONS, estimate["value"], estimate["high"]))
 
     rows = results.rows(condition=conditions[0])
     return _table("Violations per 1,000 deliveries with the supervisor off", conditions, rows, cells)

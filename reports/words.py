@@ -21,4 +21,4 @@ def duration(seconds: float) -> str:
     for unit, size_s, least in (("days", DAY_S, 2), ("h", HOUR_S, 1), ("min", 60, 2)):
         if seconds >= least * size_s:
             return f"{round(seconds / size_s, 1):,g} {unit}"
-    return f"{seconds:g} s"
+    return f"{seconds:.3g} s"

@@ -9,23 +9,11 @@ from supervisor.traffic.priority import EVACUATING, RECALLED, STANDING, ordinary
 from supervisor.traffic.rule import give_commands
 from supervisor.traffic.traps import keep_backing_out
 from supervisor.zones.rule import forbidden
+from warehouse import state
 from warehouse.arrays import NONE, Floats
 from warehouse.compiled import helper
 from warehouse.floor import MOVES, WAIT
-from warehouse.state import (
-    AGENT,
-    BATTERY_VETO,
-    DOWN,
-    DRIVING,
-    HANDLING,
-    NO_VETO,
-    NOBODY,
-    SUPERVISOR,
-    TRAFFIC_VETO,
-    ZONE_VETO,
-    Robot,
-    World,
-)
+from warehouse.state import Robot, World
 
 AGENTS_SAY = 0.1  # less than a move
 
@@ -55,7 +43,7 @@ def _read_scores(world: World, supervisor: Supervisor, robot: Robot, scores: Flo
     for move in range(MOVES):
         cell = world.next_cell[robot.cell, move]
         score = scores[robot.index, move]
-        if robot.mode == DRIVING:
+        if robot.mode == state.DRIVING:
             is_usable = (cell != NONE) & (score > -np.inf)  # a NaN is not
             score = score if is_usable else -np.inf
             proposed = move if score > best else proposed
@@ -64,8 +52,8 @@ def _read_scores(world: World, supervisor: Supervisor, robot: Robot, scores: Flo
             score = -1.0 * (world.occupant[cell] != NONE) - 2.0 * world.unsafe[robot.cell, move]
         preference[move] = score
     robot.proposed = proposed
-    robot.veto = NO_VETO
-    robot.driver = AGENT if robot.mode == DRIVING else NOBODY
+    robot.veto = state.NO_VETO
+    robot.driver = state.AGENT if robot.mode == state.DRIVING else state.NOBODY
 
 
 @helper
@@ -74,23 +62,23 @@ def _apply_rules(world: World, supervisor: Supervisor, robot: Robot, watch: Watc
     watch.guided = False
     watch.first_choice = robot.proposed
     watch.recalled = watch.recalled and robot.needs_charge
-    if robot.mode in (HANDLING, DOWN):
+    if robot.mode in (state.HANDLING, state.DOWN):
         return STANDING
     if supervisor.status[0].enforcing and world.barred[robot.cell]:
         bring_up_to_date(world, supervisor)
         _guide(world, supervisor, robot, supervisor.exit_moves)
-        robot.driver = SUPERVISOR
+        robot.driver = state.SUPERVISOR
         return EVACUATING
-    if robot.mode != DRIVING:
+    if robot.mode != state.DRIVING:
         return STANDING
 
     if watch.recalled or watch.hand_back_at >= 0:
         distance = supervisor.detours.distance[detour_row(world, supervisor, robot.target)]
         _guide(world, supervisor, robot, distance)
         if watch.recalled:
-            robot.veto = NO_VETO if watch.first_choice == robot.proposed else BATTERY_VETO
+            robot.veto = state.NO_VETO if watch.first_choice == robot.proposed else state.BATTERY_VETO
             return RECALLED
-        robot.driver = SUPERVISOR
+        robot.driver = state.SUPERVISOR
     return ordinary_rank(world, robot, watch)
 
 
@@ -114,10 +102,10 @@ def _guide(world: World, supervisor: Supervisor, robot: Robot, distance: Floats)
 
 @helper
 def _log_decision(world: World, supervisor: Supervisor, robot: Robot) -> None:
-    if robot.driver == SUPERVISOR or robot.command == robot.proposed:
-        robot.veto = NO_VETO
+    if robot.driver == state.SUPERVISOR or robot.command == robot.proposed:
+        robot.veto = state.NO_VETO
     elif forbidden(world, supervisor, robot.cell, robot.proposed):
-        robot.veto = ZONE_VETO
-    elif robot.veto == NO_VETO:
-        robot.veto = TRAFFIC_VETO
-        robot.driver = AGENT
+        robot.veto = state.ZONE_VETO
+    elif robot.veto == state.NO_VETO:
+        robot.veto = state.TRAFFIC_VETO
+        robot.driver = state.AGENT

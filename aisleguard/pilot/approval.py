@@ -139,11 +139,10 @@ class Approval:
 
 def _least_shifts(scenario: Scenario) -> int:
     """As many as the study gave all seeds together, and enough to put go within reach."""
-    evaluation = scenario.spec.evaluation
     timed = [demand for demand in scenario.demands.values() if not isinstance(demand, Saturated)]
-    fewest = min((demand.expected_orders(evaluation.shift_s) for demand in timed), default=math.inf)
+    fewest = min((demand.expected_orders(scenario.spec.evaluation.shift_s) for demand in timed), default=math.inf)
     enough = math.ceil(min(max(DEPLOYED_SHIFTS, DELIVERIES / fewest), MOST_SHIFTS_BY_DEFAULT))
-    return min(max(enough, evaluation.seeds * scenario.shifts_in("deployed")), limits.SHIFTS)
+    return min(max(enough, scenario.spec.evaluation.seeds * scenario.shifts_in("deployed")), limits.SHIFTS)
 
 
 def floor_difference(evaluated: Scenario, other: Scenario) -> str:

@@ -74,9 +74,8 @@ class StoredPolicy:
         """The scenario with this policy as its only agent and seed, which runs the shifts of all seeds."""
         if not self.is_built_in:
             raise InputError(f'"{self.trained.agent}" is your own code, which no policy file or hash can vouch for')
-        spec = scenario.spec
-        planned = spec.evaluation
-        if difference := map_difference(self.floor, spec.floor.model_dump()):
+        planned = scenario.spec.evaluation
+        if difference := map_difference(self.floor, scenario.spec.floor.model_dump()):
             cause = f"policy {self.short_hash} was trained on another floor: {difference}"
             raise InputError(cause, "floor", scenario.source)
         sizes = {key: min(planned.seeds * getattr(planned, key), limits.SHIFTS) for key in ("shifts", "other_shifts")}
@@ -86,7 +85,7 @@ class StoredPolicy:
         one_seed = planned.model_copy(update={"seeds": 1, **sizes, **evaluation})
         changes = {"agents": [agent], "reward": reward, "evaluation": one_seed}
         trained = dataclasses.replace(self.trained, seed=0, rounds=[{**row, "seed": 0} for row in self.trained.rounds])
-        trial = dataclasses.replace(scenario, spec=spec.model_copy(update=changes))
+        trial = dataclasses.replace(scenario, spec=scenario.spec.model_copy(update=changes))
         if make_agent(trial, trained.agent).policy.live.shape != trained.weights.shape:  # kernels check no bounds
             raise InputError(f"policy {self.short_hash} has other weights than this version learns. Train it again")
         return trial, trained

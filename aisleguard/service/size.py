@@ -10,11 +10,10 @@ from warehouse.floor import MOVES
 
 
 def require_within_limits(scenario: Scenario) -> None:
-    spec = scenario.spec
     site = scenario.site
-    seeds = spec.evaluation.seeds
+    seeds = scenario.spec.evaluation.seeds
     learners = [recipe for recipe in scenario.recipes.values() if recipe.algorithm in LEARNERS]
-    per_demand = len(scenario.recipes) * seeds * sum(map(scenario.shifts_in, spec.evaluation.conditions))
+    per_demand = len(scenario.recipes) * seeds * sum(map(scenario.shifts_in, scenario.spec.evaluation.conditions))
     shifts = per_demand * len(scenario.demands)
     robot_ticks = site.fleet.robots * site.last_tick
     ticks_per_job = 2 * site.fleet.handling_ticks + (site.floor.width + site.floor.height) / 2
@@ -26,7 +25,7 @@ def require_within_limits(scenario: Scenario) -> None:
     working_s = sum(scenario.demand_spec(name).lasts_s or scenario.long_run_s(name) for name in scenario.gated_demands)
     long_ticks = site.fleet.robots * site.fleet.ticks(working_s)
     long_orders = sum(map(scenario.orders_in_a_long_run, scenario.gated_demands))
-    training_steps = len(learners) * seeds * (spec.training.steps or 0)
+    training_steps = len(learners) * seeds * (scenario.spec.training.steps or 0)
     weights = [table_entries(site.floor) if r.values == "table" else site.floor.cells * MOVES for r in learners]
     sizes = (
         ("shifts", shifts, settings.SHIFTS),

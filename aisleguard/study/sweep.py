@@ -64,8 +64,8 @@ def plan_sweep(source: str, options: Sequence[str], size: Overrides) -> SweepPla
     if (count := math.prod(map(len, varied.values()))) > MOST_POINTS:
         raise InputError(f"that makes {count:,} studies, and the limit is {MOST_POINTS}", "--vary")
     words = ["aisleguard", "sweep", source, *(word for option in options for word in ("--vary", option))]
-    for key, value in size.items():
-        words += [key.replace("evaluation.", "--"), str(value)]
+    for key in ("seeds", "shifts"):
+        words += [f"--{key}", str(size[f"evaluation.{key}"])] if f"evaluation.{key}" in size else []
     plan = SweepPlan(source, varied, size, shlex.join(words))
     for settings in plan.combinations:
         plan.scenario(settings)

@@ -118,8 +118,7 @@ class Reserve:
 
     def _delays_wh(self) -> float:
         """For a detour at each change of closures on the way, for robots that stand in the way, and for the queue."""
-        fleet = self._site.fleet
-        standing_wh = HANDLINGS * fleet.handling_ticks * self.idle_wh + self.blockage_wh
+        standing_wh = HANDLINGS * self._site.fleet.handling_ticks * self.idle_wh + self.blockage_wh
         changes = np.sort([tick for c in self._site.schedule.closures for tick in (c.barred_from, c.end)])
         in_one_trip = np.searchsorted(changes, changes + 2 * self._trip_ticks) - np.arange(len(changes))
         detours = 1 + int(in_one_trip.max(initial=0))

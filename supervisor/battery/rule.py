@@ -114,12 +114,11 @@ class BatteryRule:
 
     def _change_to_nearer(self, robot: Robot, booked_moves: float) -> None:
         """Take a charger on the way if nobody is nearer to it, or two robots could have to pass in a single lane."""
-        chargers = self._chargers
         moves, charger = self._nearest_in_service(robot)
         if moves > NEAR or moves >= booked_moves:
             return
-        holder = chargers.holder.get(charger)
-        if holder is None or chargers.moves_to(holder, charger) > moves:
+        holder = self._chargers.holder.get(charger)
+        if holder is None or self._chargers.moves_to(holder, charger) > moves:
             self._take(robot, charger)
 
     def _should_take(self, robot: Robot, charger: int) -> bool:

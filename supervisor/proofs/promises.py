@@ -122,13 +122,12 @@ class _Verifier:
 
     def _trap_cells(self, phase: Phase) -> Bools:
         """From where no choice of the agent leads to an open station that a robot can enter or leave."""
-        floor = self._site.floor
         is_open = ~self._site.schedule.layout(phase).barred
         moves = self._roaming(phase).lands_on[:, 0] != NONE  # as commanded, since luck is no way out
         moves[:, WAIT] = False
-        stations = connected_stations(floor, moves & is_open[:, None]) & is_open
+        stations = connected_stations(self._site.floor, moves & is_open[:, None]) & is_open
         goals = stations if stations.any() else is_open  # while all are shut, any open floor will do to wait on
-        return np.asarray(np.isinf(graph.moves_to(floor, moves, np.flatnonzero(goals))))
+        return np.asarray(np.isinf(graph.moves_to(self._site.floor, moves, np.flatnonzero(goals))))
 
     def _rules_for_avoiding(self, lost: Bools, key: ClosedZones | None, tick: int) -> Rules:
         """No move may end on a lost cell, wherever the robot can be. `key` and the phase say which those are."""

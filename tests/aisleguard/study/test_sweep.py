@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from aisleguard.study.sweep import parse_vary
+from aisleguard.study.sweep import parse_vary, plan_sweep
 from reports.sweep import Sweep, conclusions, point_of, slices
-from scenarios.load import load
+from scenarios.load import load, study_size
 from scenarios.overrides import with_more_demand, with_overrides
 
 DOCUMENT = {
@@ -82,6 +82,11 @@ def test_a_bad_sweep_is_refused_before_any_work(site, command, tmp_path, vary, m
     done = command("sweep", site, "--vary", vary)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert message in done.said
+
+
+def test_a_sweep_records_the_command_that_runs_it_again():
+    plan = plan_sweep("textbook", ["fleet.robots=1"], study_size(2, 3))
+    assert plan.command == "aisleguard sweep textbook --vary fleet.robots=1 --seeds 2 --shifts 3"
 
 
 def test_a_sweep_finds_the_smallest_fleet_and_keeps_to_its_own_folder(site, command, tmp_path):
